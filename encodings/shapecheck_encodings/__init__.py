@@ -1,0 +1,1 @@
+"""What each op requires and gives, one module or package per dialect."""

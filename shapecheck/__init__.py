@@ -1,0 +1,1 @@
+"""Prove tensor shapes right for every input size."""

@@ -1,0 +1,1 @@
+"""Turn MLIR, ONNX and expression text into programs and terms."""
