@@ -1,0 +1,160 @@
+"""Integer, Boolean and shape terms in normal form.
+
+Constants are plain `int`, `bool` and `tuple`, and every function folds them. Terms are shared, so `==` is
+identity; `eq` states equality. To take a term apart, read its `kind` and `args`:
+
+    integers  symbol, sum and product (see `linear_parts`, `factors_of`), div (a, b), min, max,
+              ite (condition, a, b), stretched (a, b), wrap (x), at (extents, position), count (shape)
+    Booleans  nonneg (p), zero (p), not, and, or, compatible (a, b), broadcastable (s, t), same (s, t),
+              every (count, position, body)
+    shapes    unknown (rank, extents), literal, concat (s, t), broadcast (s, t), take (n, s), drop (n, s),
+              select (condition, s, t), built (rank, position, body)
+
+`a % b` is `a - b*(a // b)`. `walk` lists the parts of terms, `rebuild` applies a term's operation to other
+operands, and `transform` rewrites from the leaves up.
+"""
+
+from shapecheck.terms.nodes import (
+    Bool,
+    BoolTerm,
+    Extents,
+    Int,
+    IntTerm,
+    Shape,
+    Symbol,
+    Term,
+    Unranked,
+    bounds,
+    extents_symbol,
+    is_bool,
+    symbol,
+    symbols_of,
+    walk,
+)
+
+# isort: split
+from shapecheck.terms.choices import (
+    absolute,
+    compatible,
+    ite,
+    maximum,
+    minimum,
+    stretched,
+    trunc_div,
+    trunc_rem,
+    wrap,
+)
+from shapecheck.terms.division import ceil_div, floor_div, floor_mod
+from shapecheck.terms.evaluation import Model, default_value, evaluate, resolve
+from shapecheck.terms.logic import (
+    and_,
+    as_nonnegative,
+    conjuncts,
+    disjuncts,
+    eq,
+    ge,
+    gt,
+    iff,
+    implies,
+    le,
+    lt,
+    ne,
+    not_,
+    or_,
+)
+from shapecheck.terms.polynomials import factors_of, from_parts, linear_in, linear_parts, product, total
+from shapecheck.terms.printing import show
+from shapecheck.terms.rewriting import rebuild, substitute, transform, unwrapped
+from shapecheck.terms.shapes import (
+    broadcast,
+    broadcastable,
+    build_shape,
+    concat,
+    drop_back,
+    element_count,
+    every_position,
+    extent,
+    extent_from_back,
+    rank,
+    same_shape,
+    select_shape,
+    shape_symbol,
+    take_back,
+    unranked,
+    with_rank,
+)
+
+__all__ = [
+    "Bool",
+    "BoolTerm",
+    "Extents",
+    "Int",
+    "IntTerm",
+    "Model",
+    "Shape",
+    "Symbol",
+    "Term",
+    "Unranked",
+    "absolute",
+    "and_",
+    "as_nonnegative",
+    "bounds",
+    "broadcast",
+    "broadcastable",
+    "build_shape",
+    "ceil_div",
+    "compatible",
+    "concat",
+    "conjuncts",
+    "default_value",
+    "disjuncts",
+    "drop_back",
+    "element_count",
+    "eq",
+    "evaluate",
+    "every_position",
+    "extent",
+    "extent_from_back",
+    "extents_symbol",
+    "factors_of",
+    "floor_div",
+    "floor_mod",
+    "from_parts",
+    "ge",
+    "gt",
+    "iff",
+    "implies",
+    "is_bool",
+    "ite",
+    "le",
+    "linear_in",
+    "linear_parts",
+    "lt",
+    "maximum",
+    "minimum",
+    "ne",
+    "not_",
+    "or_",
+    "product",
+    "rank",
+    "rebuild",
+    "resolve",
+    "same_shape",
+    "select_shape",
+    "shape_symbol",
+    "show",
+    "stretched",
+    "substitute",
+    "symbol",
+    "symbols_of",
+    "take_back",
+    "total",
+    "transform",
+    "trunc_div",
+    "trunc_rem",
+    "unranked",
+    "unwrapped",
+    "walk",
+    "with_rank",
+    "wrap",
+]
