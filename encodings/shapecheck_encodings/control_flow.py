@@ -1,0 +1,98 @@
+"""Calls, assertions and structured control flow: the `func`, `cf` and `scf` dialects."""
+
+from __future__ import annotations
+
+from shapecheck.interpreter import Context, Tensor, encoding, scalar
+from shapecheck.program import SymbolRef
+from shapecheck.requirements import Requirements
+from shapecheck.terms import Bool, Int, ceil_div, eq, gt, lt, maximum
+from shapecheck_encodings.rules.integers import as_unsigned, from_bits
+
+State = list[Tensor]
+
+
+@encoding("func.call", "any* -> any*", keeps_errors=True)
+def call(op: Context, *arguments: Tensor) -> State:
+    """The callee, on this caller's own shapes."""
+    return op.call(op.attribute("callee", SymbolRef), arguments)
+
+
+@encoding("cf.assert", "bool ->", keeps_errors=True)
+def assert_(op: Context, condition: Tensor) -> None:
+    """Stops the program unless the condition is true."""
+    check_that(op, condition)
+
+
+def check_that(op: Context, condition: Tensor) -> None:
+    """A check of an i1, with the op's own message."""
+    needs = Requirements()
+    needs(condition.truth, 'the check "{}" fails', op.attribute("msg", str, ""))
+    op.check(needs)
+    op.require_valid(condition)
+
+
+@encoding("scf.if", "bool -> any*", regions=2)
+def if_(op: Context, condition: Tensor) -> State:
+    """One region or the other."""
+    return op.branch(condition.truth, lambda: op.run(0), lambda: op.run(1))
+
+
+@encoding("scf.index_switch", "int -> any*", regions=None)
+def index_switch(op: Context, selector: Tensor) -> State:
+    """The region of the matching case, or else the default one."""
+    cases = op.integers("cases")
+    op.expect(len(op.source.regions) == len(cases) + 1, "needs a region for each case and a default")
+
+    def from_case(number: int) -> State:
+        if number == len(cases):
+            return op.run(0)
+        matches = eq(selector.item, cases[number])
+        return op.branch(matches, lambda: op.run(number + 1), lambda: from_case(number + 1))
+
+    return from_case(0)
+
+
+@encoding("scf.execute_region", "-> any*", regions=1)
+def execute_region(op: Context) -> State:
+    """The region, once."""
+    return op.run(0)
+
+
+@encoding("scf.for", "int, int, int, any* -> any*", regions=1, keeps_errors=True)
+def for_(op: Context, lower: Tensor, upper: Tensor, stride: Tensor, *initial: Tensor) -> State:
+    """The body for lower, lower + step and so on, while below upper. The step is positive."""
+    op.require_valid(lower, upper, stride)
+    type, is_unsigned = lower.element, op.attribute("unsignedCmp", default=False)
+    start, stop, step = (
+        as_unsigned(op, v.item, type) if is_unsigned else v.item for v in (lower, upper, stride)
+    )
+    op.require(gt(step, 0), "the loop's step is {}, but must be positive", step)
+
+    def body(iteration: Int, carried: State) -> State:
+        position = start + iteration * step
+        op.define(lt(position, stop))
+        return _carried(
+            op,
+            op.run(0, [scalar(from_bits(op, position, type) if is_unsigned else position), *carried]),
+            initial,
+        )
+
+    return op.repeat(maximum(ceil_div(stop - start, step), 0), initial, body)
+
+
+def _carried(op: Context, yielded: State, initial: tuple[Tensor, ...]) -> State:
+    op.expect(len(yielded) == len(initial), f"yields {len(yielded)} values, but carries {len(initial)}")
+    return yielded
+
+
+@encoding("scf.while", "any* -> any*", regions=2, keeps_errors=True)
+def while_(op: Context, *initial: Tensor) -> State:
+    """The first region, then the second and the first again for as long as the condition holds."""
+
+    def test(carried: State) -> tuple[Bool, State]:
+        given = op.run(0, carried)
+        op.expect(given and given[0].element.is_bool and given[0].shape == (), "needs a condition of i1")
+        op.require_valid(given[0])
+        return given[0].truth, given[1:]
+
+    return op.loop(initial, test, lambda passed: _carried(op, op.run(1, passed), initial))
