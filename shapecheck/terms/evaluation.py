@@ -35,11 +35,12 @@ def evaluate(x: Any, model: Model, done: dict[Term, Any] | None = None) -> Any:
         return x
     values: dict[Any, Any] = {} if done is None else done
     for term in walk(x if isinstance(x, tuple) else (x,), values):
-        values[term] = _value(term, list(map(values.get, term.args, term.args)), model)
+        values[term] = apply(term, list(map(values.get, term.args, term.args)), model)
     return tuple(map(values.get, x, x)) if isinstance(x, tuple) else values[x]
 
 
-def _value(term: Any, args: list[Any], model: Model) -> Any:
+def apply(term: Any, args: list[Any], model: Model) -> Any:
+    """The value of a term, given those of its operands."""
     match term.kind:
         case "symbol":
             return model[term] if term in model else default_value(term)

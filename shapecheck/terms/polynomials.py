@@ -241,7 +241,7 @@ def common_factors(monomials: Iterable[IntTerm]) -> list[IntTerm]:
 
 
 def split_multiple(x: Int, factors: Sequence[IntTerm], scale: int = 1) -> tuple[Int, Int]:
-    """`(q, r)` with `x == scale * product(factors) * q + r`, where `r` has the monomials that do not divide."""
+    """`(q, r)` with `x == scale * product(factors) * q + r`, where `r` has what does not divide."""
     coefficients, constant = linear_parts(x)
     quotient: Coefficients = {}
     offset = 0
@@ -257,7 +257,7 @@ def content(x: Int) -> int:
 
 
 def linear_in(x: Int, unknown: Symbol) -> tuple[int, Int] | None:
-    """`(coefficient, rest)` with `x == coefficient * unknown + rest`, if `rest` can be free of the unknown."""
+    """`(coefficient, rest)` with `x == coefficient * unknown + rest`, if `rest` can be free of it."""
     coefficients, constant = linear_parts(x)
     coefficient = coefficients.pop(unknown, 0)
     if any(unknown in symbols_of(monomial) for monomial in coefficients):

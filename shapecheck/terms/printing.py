@@ -17,7 +17,7 @@ _LONGEST_TIDIED = 12
 
 
 def show(x: Any, names: Mapping[Any, str] | None = None, limit: int | None = 100_000) -> str:
-    """`x` as a Python expression, with `names` in place of the symbols' own. Past `limit` it ends in `...`."""
+    """`x` as a Python expression, with `names` for the symbols' own. Past `limit` it ends in `...`."""
     return _Printer(names or {}, limit).whole(x)
 
 
@@ -152,7 +152,7 @@ class _Printer:
 
 
 def _remainder_in(x: Int) -> tuple[int, Int, Int, Int] | None:
-    """`(weight, dividend, divisor, rest)` with `x == weight * (dividend % divisor) + rest`, if that is shorter."""
+    """`(weight, dividend, divisor, rest)` with `x == weight * (dividend % divisor) + rest`, if shorter."""
     coefficients, _ = linear_parts(x)
     if not 1 < len(coefficients) <= _LONGEST_TIDIED:
         return None

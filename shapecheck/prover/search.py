@@ -1,0 +1,144 @@
+"""Deciding whether a reduced goal can hold, cheapest method first, and keeping a model of the facts."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from shapecheck import terms as t
+from shapecheck.prover.facts import Unknown, in_order
+from shapecheck.prover.knowledge import Knowledge
+from shapecheck.prover.reasoning import Cases, settle
+from shapecheck.prover.sampling import satisfying_rows, satisfying_samples
+from shapecheck.prover.shrinking import shrink, size_of
+from shapecheck.terms import Bool, Extents, Symbol
+
+if TYPE_CHECKING:
+    from shapecheck.prover.solver import Outcome
+
+# With more connected facts than this, a query first tries to get by on the nearest.
+_NEARBY = 48
+_SPLITS = 10
+_STEPS = 24
+
+
+class Search:
+    def __init__(self, knowledge: Knowledge, budget: int) -> None:
+        self.knowledge, self.budget = knowledge, budget
+        self.witness: dict[Unknown, Any] = {}  # Satisfies the residue, except perhaps what is unchecked.
+
+    def satisfy(self, goal: Bool, small: bool = False, repairing: bool = False) -> "Outcome":
+        """Values that make the goal and its connected facts hold, with the witness for any left out."""
+        if isinstance(goal, bool):
+            return goal and {}
+        near: list[Bool] = list(islice(self.knowledge.connected(goal), _NEARBY + 1))
+        if len(near) <= _NEARBY:
+            return self._solve([goal, *near], None, small)
+        varied = t.symbols_of(goal)
+        local: list[Bool] = [
+            goal,
+            *{fact: None for u in in_order(varied) for fact in self.knowledge.touching.get(u, ())},
+        ]
+        if repairing or self.repair() is True:
+            if satisfying_rows([goal], {}, self.witness) and not repairing:
+                return {}
+            if samples := satisfying_samples(local, self.witness, 0, varied):
+                return shrink(local, samples[0], self.witness) if small else samples[0]
+        if self._solve([goal, *near], None, False) is False:
+            return False
+        if repairing or not self.knowledge.unchecked:
+            outcome = self._solve(local, varied, small)
+            if isinstance(outcome, dict):
+                return outcome
+        return self._solve([goal, *self.knowledge.connected(goal)], None, small)
+
+    def _solve(self, formulas: list[Bool], varied: frozenset[Unknown] | None, small: bool) -> "Outcome":
+        """The first formula is the goal. Unknowns that are not `varied` keep the witness's values."""
+        if varied is not None:
+            others = t.symbols_of(tuple(formulas)) - varied  # type: ignore[arg-type]
+            if any(isinstance(unknown, Extents) for unknown in others):
+                return "shapes cannot be held fixed"
+            values = {u: self.witness.get(u, t.default_value(u)) for u in others if isinstance(u, Symbol)}
+            formulas = [t.substitute(formula, values) for formula in formulas]
+        outcome = self._sample(formulas, 0)
+        if (
+            outcome is None
+            and varied is None
+            and Cases(self.knowledge, _SPLITS, _STEPS).rule_out(formulas[0])
+        ):
+            return False
+        for stage in (1, 2):
+            outcome = outcome or self._sample(formulas, stage)
+        if outcome is None:
+            simpler = [settle(self.knowledge, formulas[0]), *formulas[1:]] if varied is None else formulas
+            solved = self._ask_solver(simpler)
+            if not isinstance(solved, dict):
+                return solved
+            unknowns = in_order(t.symbols_of(tuple(formulas)))  # type: ignore[arg-type]
+            outcome = {
+                u: solved.get(u, {} if isinstance(u, Extents) else t.default_value(u)) for u in unknowns
+            }
+        if varied is not None:
+            outcome = {u: {} if isinstance(u, Extents) else t.default_value(u) for u in varied} | outcome
+        return shrink(formulas, outcome, {}) if small else outcome
+
+    def _sample(self, formulas: Sequence[Bool], stage: int) -> dict[Unknown, Any] | None:
+        return min(satisfying_samples(formulas, {}, stage), key=size_of, default=None)
+
+    def _ask_solver(self, formulas: Sequence[Bool]) -> "Outcome":
+        from shapecheck.prover.solver import solve
+
+        return solve(formulas, self.budget)
+
+    def repair(self, small: bool = False) -> bool | str:
+        """Make the witness satisfy the residue: True, False if nothing does, or why that is not known."""
+        unchecked = self.knowledge.unchecked
+        undecided = None
+        for fact in list(unchecked):
+            if not satisfying_rows([fact], {}, self.witness):
+                outcome = self.satisfy(fact, small, repairing=True)
+                if outcome is False:
+                    return False
+                if not isinstance(outcome, dict):
+                    undecided = outcome
+                    continue
+                self.adopt(outcome)
+            del unchecked[fact]
+        return undecided or True
+
+    def adopt(self, values: dict[Unknown, Any]) -> None:
+        for unknown, value in values.items():
+            if value == ({} if isinstance(unknown, Extents) else t.default_value(unknown)):
+                self.witness.pop(unknown, None)
+            else:
+                self.witness[unknown] = value
+
+    def model(self, goal: Bool, small: bool, start: dict[Unknown, Any] | None = None) -> "Outcome":
+        """A model of the goal and of all the facts, in the original symbols. `start` satisfies the goal."""
+        knowledge = self.knowledge
+        if len(knowledge.residue) <= _NEARBY:
+            # Starting afresh makes the model independent of earlier queries.
+            self.witness = {}
+            knowledge.unchecked.update(knowledge.residue)
+        elif (repaired := self.repair(small)) is not True:
+            return repaired
+        else:
+            start = None
+        if start is None:
+            outcome = self.satisfy(goal, small)
+        else:
+            outcome = shrink([goal, *knowledge.connected(goal)], start, {}) if small else start
+        if not isinstance(outcome, dict):
+            return outcome
+        earlier = {
+            u: self.witness.get(u, {} if isinstance(u, Extents) else t.default_value(u)) for u in outcome
+        }
+        was_complete = not knowledge.unchecked
+        self.adopt(outcome)
+        if (repaired := self.repair(small)) is not True:
+            return repaired
+        values: dict[t.Term, Any] = {}
+        defined = {u: t.evaluate(value, self.witness, values) for u, value in knowledge.definitions.items()}
+        model = {u: value for u, value in (self.witness | outcome).items() if u not in knowledge.meanings}
+        if was_complete:
+            self.adopt(earlier)
+        return model | defined

@@ -1,0 +1,97 @@
+"""Making a model small."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shapecheck import terms as t
+from shapecheck.prover.facts import Unknown, in_order
+from shapecheck.prover.sampling import rank_unknowns, satisfying_rows
+from shapecheck.terms import Bool, Extents, Model, intervals
+
+_MOST_PASSES = 12
+_NEARBY = 12
+
+
+def size_of(model: Model) -> tuple[int, int]:
+    """What shrinking lowers: the number of empty extents, and then the distance from the simplest values."""
+    empty = distance = 0
+    for unknown, value in model.items():
+        base = t.default_value(unknown)
+        for number in value.values() if isinstance(unknown, Extents) else (value,):
+            empty += unknown.extent and number == 0 and base != 0
+            distance += abs(number - base)
+    return empty, distance
+
+
+def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) -> dict[Unknown, Any]:
+    """Move each value of the model towards its simplest, for as long as the formulas hold."""
+    unknowns = in_order(model)
+    if any(isinstance(unknown, Extents) for unknown in unknowns):
+        ranks = rank_unknowns(t.walk(formulas))
+        unknowns.sort(key=lambda unknown: unknown not in ranks)
+    touching: dict[Unknown, list[Bool]] = {unknown: [] for unknown in unknowns}
+    current: dict[Unknown, Any] = {}
+    for formula in formulas:
+        for unknown in t.symbols_of(formula):
+            if unknown in touching:
+                touching[unknown].append(formula)
+            elif unknown in fixed:
+                current[unknown] = fixed[unknown]
+    current |= model
+    moves: list[tuple[Unknown, int | None]] = [
+        (unknown, position)
+        for unknown in unknowns
+        for position in (sorted(model[unknown], reverse=True) if isinstance(unknown, Extents) else [None])
+    ]
+    idle = 0
+    for unknown, position in moves * _MOST_PASSES:
+        idle = 1 if _lower(touching[unknown], current, unknown, position) else idle + 1
+        if idle >= len(moves):
+            break
+    return {
+        unknown: {p: v for p, v in current[unknown].items() if v != t.default_value(unknown)}
+        if isinstance(unknown, Extents)
+        else current[unknown]
+        for unknown in unknowns
+    }
+
+
+def _lower(formulas: list[Bool], model: dict[Unknown, Any], unknown: Unknown, position: int | None) -> bool:
+    """Give one value the simplest replacement that can be found, and say whether there was one."""
+    start = value = model[unknown] if position is None else model[unknown][position]
+    base = t.default_value(unknown)
+    if value == base:
+        return False
+    candidates = _simpler(unknown, base, value)
+    while candidates:
+        column = candidates if position is None else [model[unknown] | {position: c} for c in candidates]
+        rows = satisfying_rows(formulas, {unknown: column}, model)
+        index = rows[0] if rows else len(candidates)
+        if rows:
+            value, model[unknown] = candidates[index], column[index]
+        failed = candidates[index - 1] if index else value
+        if abs(value - base) <= _NEARBY or (failed - base) * (value - base) < 0:
+            break
+        candidates = _between(failed, value)
+    return bool(value != start)
+
+
+def _simpler(unknown: Unknown, base: int, value: int) -> list[int]:
+    """Values to try in place of this one, simplest first."""
+    distance, sign = abs(value - base), 1 if value > base else -1
+    is_empty = unknown.extent and value == 0
+    reach = _NEARBY if is_empty else min(distance, _NEARBY)
+    near = [base + side * step for step in range(reach) for side in ((1, -1) if step else (1,))]
+    far = [base + sign * (1 << bits) for bits in range(4, (distance - 1).bit_length())]
+    candidates = near + ([2 * base - value] if sign < 0 and distance <= _NEARBY else []) + far
+    interval = unknown.low, unknown.high
+    return [
+        c
+        for c in candidates
+        if intervals.contains(interval, c) and (c != 0 or not unknown.extent or c == base)
+    ]
+
+
+def _between(failed: int, value: int) -> list[int]:
+    step = (abs(value - failed) + 31) // 32 * (1 if value > failed else -1)
+    return list(range(failed + step, value, step)) if step else []

@@ -1,0 +1,84 @@
+"""Rewriting a term under the facts, in its original symbols."""
+
+from typing import Any
+
+from shapecheck import terms as t
+from shapecheck.prover.reasoning import TALL, Cases, Chooser, is_impossible, settle
+from shapecheck.prover.sampling import satisfying_samples
+from shapecheck.terms import Bool, BoolTerm, Int, IntTerm, Symbol, Term
+
+_SPLITS = 12
+
+
+class Simplifier(Chooser):
+    """A rule for `transform` that judges each part in reduced form, and keeps whichever form is shorter."""
+
+    def holds(self, c: Bool) -> bool:
+        goal = self.knowledge.reduce(t.not_(c))
+        if isinstance(goal, BoolTerm) and goal.kind == "and" and goal.height <= TALL:
+            return Cases(self.knowledge, 2).rule_out(goal)
+        return is_impossible(self.knowledge, goal)
+
+    def __call__(self, term: Term, args: list[Any]) -> Any:
+        result = super().__call__(term, args)
+        if result is None:
+            result = term if tuple(args) == term.args else t.rebuild(term, args)
+        if isinstance(result, BoolTerm):
+            truth = self.truth(result)
+            return result if truth is None else truth
+        if not isinstance(result, IntTerm):
+            return result
+        if result.height <= TALL and "ite" in (result.kind, term.kind):
+            result = self._as_floor_division(result)
+        reduced = self.knowledge.reduce(result)
+        if isinstance(reduced, int) or isinstance(result, int):
+            return reduced
+        if reduced is result or result.height > TALL:
+            return result
+        candidates = [self.knowledge.restore(reduced)]
+        if not isinstance(result, Symbol):
+            candidates = [result, *self._multiples_of_a_symbol(result, reduced), *candidates]
+        elif not isinstance(candidates[0], Symbol) and result.origin == "input":
+            return result
+        return min(candidates, key=lambda candidate: len(t.walk((candidate,))))
+
+    def _multiples_of_a_symbol(self, x: IntTerm, reduced: IntTerm) -> list[Int]:
+        """`x` with each `16*(h // 16)` as `h`, where the facts make them equal."""
+        candidate: Int = x
+        for quotient in t.walk((x,), enters=lambda term: term.kind in ("sum", "product")):
+            if isinstance(quotient, IntTerm) and quotient.kind == "div":
+                dividend, divisor = quotient.args
+                if (
+                    self.knowledge.reduce(dividend % divisor) == 0
+                    and t.ge(self.knowledge.reduce(divisor), 1) is True
+                ):
+                    weight = t.polynomials.split_multiple(candidate, (quotient,))[0]
+                    multiple = (
+                        weight // divisor
+                        if isinstance(divisor, int)
+                        else t.division.divide(weight, divisor)[0]
+                    )
+                    if multiple * divisor == weight:
+                        candidate += multiple * (dividend % divisor)
+        return [candidate]
+
+    def _as_floor_division(self, x: IntTerm) -> Int:
+        """Recognize the conditionals with which programs build `//` and `%` from truncating division."""
+        quotients = [term for term in t.walk((x,)) if isinstance(term, IntTerm) and term.kind == "div"]
+        for quotient in quotients[-3:] if x.kind == "ite" else ():
+            dividend, divisor = quotient.args
+            floors = [quotient + shift for shift in _shifts(x, quotient)]
+            for candidate in (*floors, dividend % divisor, (divisor - 1 - dividend) % divisor):
+                differs = self.knowledge.reduce(t.ne(x, candidate))
+                if isinstance(differs, BoolTerm) and satisfying_samples([differs], {}, 0):
+                    continue
+                if Cases(self.knowledge, _SPLITS).rule_out(settle(self.knowledge, differs)):
+                    return candidate
+        return x
+
+
+def _shifts(x: IntTerm, quotient: IntTerm) -> list[Int]:
+    """What the arms of `x` add to the quotient, which the normal form took out of its dividend."""
+    arms = t.walk((x,), enters=lambda term: term.kind == "ite")
+    shifts = [arm - quotient for arm in arms if isinstance(arm, IntTerm) and arm.kind != "ite"]
+    return [shift for shift in shifts if quotient not in t.walk((shift,))][:2]
