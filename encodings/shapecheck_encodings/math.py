@@ -11,8 +11,8 @@ from shapecheck_encodings import signless
 from shapecheck_encodings.rules import integers
 
 _FLOAT_OPS = {
-    "floats -> floats": "abs absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 "
-    "floor log log10 log1p log2 round roundeven rsqrt sin sinh sqrt tan tanh trunc",
+    "floats -> floats": "abs absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc "
+    "exp exp2 expm1 floor log log10 log1p log2 round roundeven rsqrt sin sinh sqrt tan tanh trunc",
     "floats, floats -> floats": "atan2 copysign powf",
     "floats, floats, floats -> floats": "clampf fma",
     "floats -> floats, floats": "sincos",

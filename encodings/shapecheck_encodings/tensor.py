@@ -160,7 +160,7 @@ def _slice(op: Context, tensor: Tensor, groups: Sequence[Sequence[Tensor]]) -> l
 
 def _without_unit_dims(op: Context, sizes: Sequence[Int], declared: Type) -> tuple[Int, ...]:
     """A slice's type may leave out sizes that are written as 1."""
-    dims, kept = declared.dims or (), []
+    dims, kept = declared.dims or (), list[Int]()
     spare = len(sizes) - len(dims)
     for size, static in zip(sizes, op.integers("static_sizes")):
         if spare > 0 and static == 1 and dims[len(kept) : len(kept) + 1] != (1,):

@@ -59,7 +59,8 @@ class Invariant:
         """Begin a pass over the body, and return the number of its iteration."""
         unknowns = self._op.machine.unknowns
         self._older_symbols = len(unknowns.sources)
-        return unknowns.integer(self._op.source, 0, most, "loop")
+        counter = self._op.machine.scope.counter = unknowns.integer(self._op.source, 0, most, "loop")
+        return counter
 
     def is_settled(self, term: Int | Bool, *allowed: Symbol) -> bool:
         """Whether the term has no symbol from this pass but the allowed ones."""

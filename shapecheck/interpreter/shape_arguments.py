@@ -50,7 +50,7 @@ def _copies(op: Op, callee: Function | None) -> list[tuple[Value, Value]]:
     blocks = [region.blocks[0] for region in regions if region.blocks and region.blocks[0].ops]
     if not callee and op.name.partition(".")[0] not in ("scf", "shape"):
         return []
-    pairs = []
+    pairs: list[tuple[Value, Value]] = []
     for block in blocks:
         # Carried values come last among a loop's operands, its block's arguments and what it yields.
         pairs += zip(reversed(block.arguments), reversed(op.operands))

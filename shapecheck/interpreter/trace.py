@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Function, Op, Value
 from shapecheck.requirements import Requirement
-from shapecheck.terms import Bool, implies
+from shapecheck.terms import Bool, Int, implies
 
 EventKind = Literal[
     "obligation",  # an op's precondition or declared type
@@ -26,7 +26,7 @@ EventKind = Literal[
 class Scope:
     """Code that may not run, or runs repeatedly: a branch or an iteration. Calls open no scope."""
 
-    __slots__ = ("condition", "guard", "iteration", "op", "parent")
+    __slots__ = ("condition", "counter", "guard", "iteration", "op", "parent")
 
     def __init__(self, parent: Scope | None, op: Op, condition: Bool, guard: Bool, iterates: bool) -> None:
         self.parent = parent
@@ -37,6 +37,8 @@ class Scope:
         """When it is entered at all."""
         self.iteration: Scope | None = self if iterates else parent and parent.iteration
         """The innermost scope, from this one outwards, that is a loop's iteration."""
+        self.counter: Int | None = None
+        """The iteration's number, where one pass stands for them all."""
 
     def encloses(self, inner: Scope | None) -> bool:
         while inner is not None and inner is not self:

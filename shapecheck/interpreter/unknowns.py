@@ -6,7 +6,7 @@ from typing import Literal
 
 from shapecheck.interpreter.values import Tensor, small_count, vector
 from shapecheck.program import INDEX, Op, Type
-from shapecheck.terms import Bool, Int, Shape, Symbol, eq, extents_symbol, symbol, unranked
+from shapecheck.terms import Bool, Int, Shape, Symbol, build_shape, eq, extents_symbol, rank, symbol, unranked
 
 Origin = Literal[
     "data",  # depends on the elements of a tensor
@@ -62,6 +62,13 @@ class Unknowns:
         element, count = value.element, small_count(value.shape)
         if value.contents is not None or element.kind not in ("int", "witness"):
             return value
+        if value.span and value.span[0] == value.span[1] and rank(value.shape) == 1:
+            entry = value.span[0]
+            return (
+                value
+                if count is None and isinstance(value.dims[0], int)
+                else vector(build_shape(value.dims[0], lambda _: entry), element)
+            )
         if count is not None:
             if element.is_bool:
                 return value._replace(contents=tuple(self.truth(op, origin) for _ in range(count)))

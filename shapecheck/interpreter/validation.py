@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapecheck.errors import InputError
 from shapecheck.interpreter.registry import find
-from shapecheck.program import Op, Program, Region
+from shapecheck.program import Op, Program, Region, walk
 
 
 def validate(program: Program) -> None:
@@ -32,3 +32,7 @@ def _problem(op: Op) -> str | None:
     operands, results = ([value.type for value in values] for values in (op.operands, op.results))
     signature = found.signature
     return signature.operands.mismatch(operands, "operand") or signature.results.mismatch(results, "result")
+
+
+def op_names(program: Program) -> set[str]:
+    return {op.name for function in program.functions if function.body for op in walk(function.body)}

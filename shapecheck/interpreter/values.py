@@ -37,6 +37,8 @@ class Tensor(NamedTuple):
     why_invalid: str = ""
     members: tuple[Tensor, ...] = ()
     """The parts of a tuple."""
+    pattern: Any = None
+    """A dialect's own account of elements that are not listed. Merging two values drops it."""
 
     @property
     def dims(self) -> tuple[Int, ...]:

@@ -1,0 +1,104 @@
+"""From what a user has, to programs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any, TypeAlias
+
+from shapecheck.errors import InputError, Place
+from shapecheck.interpreter.validation import validate
+from shapecheck.program import Program, Source
+
+ProgramSource: TypeAlias = Any
+"""A path, MLIR text, the bytes of a file, an `onnx.ModelProto`, a JAX `Exported` or an MLIR module."""
+
+SUFFIXES = (".mlir", ".mlirbc", ".onnx")
+
+
+def is_path(source: ProgramSource) -> bool:
+    """A string is MLIR text if it has a line break or a brace, and names no file."""
+    if isinstance(source, str):
+        return ("\n" not in source and "{" not in source) or os.path.exists(source)
+    return isinstance(source, os.PathLike)
+
+
+def files_under(path: str) -> list[str]:
+    """The path itself, or every program in that folder."""
+    if not os.path.isdir(path):
+        return [path]
+    found = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        found += [os.path.join(folder, name) for name in names if name.endswith(SUFFIXES)]
+    if not found:
+        raise InputError(
+            f"this folder holds no {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]} file", Place(path)
+        )
+    return sorted(found)
+
+
+def load(source: ProgramSource, split: bool = False) -> list[Program]:
+    """One program, or one for each `// -----` chunk."""
+    programs = _read(source, split)
+    for program in programs:
+        validate(program)
+    return programs
+
+
+def _read(source: ProgramSource, split: bool) -> list[Program]:
+    if is_path(source):
+        path = os.fsdecode(source)
+        if path.lower().endswith(".onnx"):
+            from pathlib import Path
+
+            return [_read_onnx(Path(path), path)]
+        return _read_mlir(Source("<stdin>" if path == "-" else path, _file_text(path)), split)
+    if isinstance(source, str):
+        return _read_mlir(Source("<text>", source), split)
+    if isinstance(source, bytes):
+        return _read_mlir(Source("<bytes>", _text(source, "<bytes>")), split)
+    if hasattr(source, "opset_import"):
+        return [_read_onnx(source, "<model>")]
+    if hasattr(source, "mlir_module"):
+        return _read_mlir(Source(f"<{source.fun_name}>", source.mlir_module()), split)
+    if hasattr(source, "operation"):
+        return _read_mlir(Source("<module>", source.operation.get_asm(enable_debug_info=True)), split)
+    raise TypeError(
+        "expected a path, MLIR text, an onnx.ModelProto, a JAX Exported or an MLIR module, "
+        f"not {type(source).__name__}"
+    )
+
+
+def _file_text(path: str) -> str:
+    try:
+        if path == "-":
+            return _text(sys.stdin.buffer.read(), "<stdin>")
+        with open(path, "rb") as file:
+            return _text(file.read(), path)
+    except OSError as problem:
+        raise InputError(f"cannot read this file: {problem.strerror}", Place(path)) from None
+
+
+def _text(data: bytes, name: str) -> str:
+    from shapecheck.readers.mlir.bytecode import bytecode_text, is_bytecode
+
+    if is_bytecode(data):
+        return bytecode_text(data, name)
+    try:
+        return data.decode()
+    except UnicodeDecodeError as problem:
+        line = data.count(b"\n", 0, problem.start) + 1
+        raise InputError("this is neither UTF-8 text nor MLIR bytecode", Place(name, line)) from None
+
+
+def _read_mlir(source: Source, split: bool) -> list[Program]:
+    from shapecheck.readers.mlir import read_mlir
+
+    return read_mlir(source, split)
+
+
+def _read_onnx(model: Any, name: str) -> Program:
+    from shapecheck.readers.onnx import read_onnx
+
+    return read_onnx(model, name)

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+
+from shapecheck.analyses.options import parse_options
+from shapecheck.analyses.results import Verification
+from shapecheck.analyses.verify import verify
+from shapecheck.cli.many import for_each_file
+from shapecheck.cli.options import add_output_options, add_program_options, common_options
+from shapecheck.cli.output import BAD_INPUT, STATUS, complain, write_report
+from shapecheck.reports import verify as report
+
+EXAMPLES = [
+    "shapecheck verify model.mlir",
+    "shapecheck verify add.mlir --input 'a: n, 4' --input 'b: n, 1' --prove 'result.shape == [n, 4]'",
+    "shapecheck verify models/ --assume-checks --format json",
+]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="an MLIR or ONNX file, a folder of them, or - for standard input",
+    )
+    add("--prove", action="append", default=[], metavar="EXPR", help="also prove this claim (repeatable)")
+    add("--assume-checks", action="store_true", help="ask only whether the rest is safe once the checks pass")
+    add(
+        "--overflow",
+        choices=("limit", "error"),
+        default="limit",
+        help="whether a failure that needs an integer overflow is a stated limit (default) or refutes",
+    )
+    add_program_options(parser)
+    add_output_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    common = common_options(arguments)
+    parse_options(common)  # A bad option is one error, not one for each file.
+    work = partial(
+        verify,
+        prove=arguments.prove,
+        assume_checks=arguments.assume_checks,
+        overflow=arguments.overflow,
+        **common,
+    )
+    parts, errors = for_each_file(work, arguments.paths)
+    verification = Verification(tuple(result for part in parts for result in part.results), tuple(errors))
+    if parts:
+        write_report(report, verification, arguments)
+    for error in {str(error): error for error in errors}.values():
+        complain(error)
+    return BAD_INPUT if errors else STATUS[verification.verdict]
