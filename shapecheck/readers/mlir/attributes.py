@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shapecheck.program import Attribute, Dense, DialectAttribute, Source, SymbolRef, Type
+from shapecheck.program import BOOL, Attribute, Dense, DialectAttribute, Source, SymbolRef, Type
 from shapecheck.readers.mlir.affine import affine_map
 from shapecheck.readers.mlir.cursor import Malformed, counted
 from shapecheck.readers.mlir.dense import SMALL, as_tuples, literal_tensor, resource_tensor
@@ -15,6 +15,7 @@ _float = re.compile(r"-?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?").match
 _NUMBER_STARTS = frozenset("-0123456789")
 _WORDS = {"true": True, "false": False, "unit": True}
 _KEPT_AS_TEXT = ("affine_set", "strided", "distinct", "loc")
+_HLO_LAYOUTS = ("dot", "conv", "gather", "scatter", "bounds", "type_extensions")
 _TENSORS = ("dense", "dense_resource", "sparse", "opaque")
 
 
@@ -54,7 +55,7 @@ class AttributeParser(TypeParser):
         if isinstance(value, Dense):
             return value, value.type
         if isinstance(value, bool):
-            return value, self._types["i1"]
+            return value, BOOL
         self.expect(":")
         return value, self.type()
 
@@ -94,7 +95,10 @@ class AttributeParser(TypeParser):
             if attribute and self.pos == end - 1:
                 self.advance(end)
                 return attribute
+            raise self.expected("'>'")
         except Malformed:
+            if name.partition("hlo.")[2] in _HLO_LAYOUTS:
+                raise
             # A dialect's syntax is its own, so this is no fault.
             self.depth, self.expansion = depth, expansion
         self.advance(end)
@@ -170,15 +174,16 @@ class AttributeParser(TypeParser):
         return DialectAttribute("builtin.float", str(literal)) if value is None else value
 
     def _array(self) -> tuple[Attribute, ...]:
+        self.word()
+        self.expect("<")
+        type = self.type()
+
         def element() -> Attribute:
             start = self.pos
             if type.is_bool and self.peek_word() in ("true", "false"):
                 return self.word() == "true"
             return self._convert(self._number(), type, start)
 
-        self.word()
-        self.expect("<")
-        type = self.type()
         elements = self.separated(element) if self.accept(":") else []
         self.expect(">")
         return tuple(elements)
@@ -235,7 +240,10 @@ class AttributeParser(TypeParser):
             self.advance(start)
             if not has_fields:
                 return DialectAttribute(name, ", ".join(self.separated(self.word)))
-            return DialectAttribute(name, dict(self.separated(self._field)))
+            fields = [self._field()]
+            while self.accept(",") and not self.at(">"):
+                fields.append(self._field())
+            return DialectAttribute(name, dict(fields))
         if self.at(">"):
             return DialectAttribute(name, ())
         items = tuple(self.separated(self._field_value))

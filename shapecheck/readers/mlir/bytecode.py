@@ -26,7 +26,25 @@ def bytecode_text(data: bytes, name: str) -> str:
         except (ir.MLIRError, ValueError) as fault:
             reason = " ".join(str(fault).split())[:300]
             raise InputError(f"jaxlib cannot read this bytecode: {reason}", Place(name)) from None
-        return str(module.operation.get_asm(enable_debug_info=True))
+        generic = _has_loose_loop(module)
+        return str(module.operation.get_asm(enable_debug_info=True, print_generic_op_form=generic))
+
+
+def _has_loose_loop(module: Any) -> bool:
+    """Whether the types of a loop differ between its parts, which its custom form cannot say."""
+    from jaxlib.mlir import ir
+
+    loose = []
+
+    def visit(op: Any) -> Any:
+        if op.name in ("stablehlo.while", "mhlo.while"):
+            parts = [op.results, *(region.blocks[0].arguments for region in op.regions)]
+            types = [value.type for value in op.operands]
+            loose.extend(part for part in parts if [value.type for value in part] != types)
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)
+    return bool(loose)
 
 
 def jaxlib_context() -> Any:

@@ -15,7 +15,8 @@ A form is a row of steps between spaces, then `=>` and the result types:
 | `@name` | Whatever the function of that name in the dialect's module, or else in `steps.py`, reads |
 | anything else | Itself |
 
-The name `r` is kept for results. A type is a name that `<...>` binds or one of `_FIXED`. `a.element` is its element type, `a.bool` its shape
+The name `r` is kept for results.
+A type is a name that `<...>` binds or one of `_FIXED`. `a.element` is its element type, `a.bool` its shape
 with `i1` elements, and `a|b` is `b` where the text omits `a`.
 """
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapecheck.program import DYNAMIC, Attribute, DialectAttribute
+from shapecheck.program import DYNAMIC, Attribute, DialectAttribute, SymbolRef
 from shapecheck.readers.mlir.draft import Draft
 
 # The ops of the former standard dialect, by the dialect that took them. `old:new` where the name changed.
@@ -78,6 +78,8 @@ def modernize(draft: Draft) -> None:
     if dialect in ("stablehlo", "mhlo", "chlo"):
         for key, value in attributes.items():
             attributes[key] = _hlo_attribute(dialect, name, key, value)
+    elif draft.name == "arith.constant" and isinstance(attributes.get("value"), SymbolRef):
+        draft.name = "func.constant"
     elif dialect == "tensor":
         _replace_sentinels(attributes)
     elif name == "func" and "type" in attributes and "function_type" not in attributes:
@@ -96,7 +98,7 @@ def _hlo_attribute(dialect: str, name: str, key: str, value: Attribute) -> Attri
         return value
     if isinstance(value, dict):
         value = DialectAttribute(f"{dialect}.{kind}", value)
-    if not isinstance(value, DialectAttribute) or not value.name.endswith(kind):
+    if not isinstance(value, DialectAttribute) or not value.name.endswith(f".{kind}"):
         return value
     fields: dict[str, Attribute] = dict.fromkeys(_LISTS[kind].split(), ())
     if kind in ("gather", "scatter"):

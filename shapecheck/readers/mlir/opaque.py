@@ -1,7 +1,7 @@
 """An op in a custom form that no table declares.
 
-Its grammar is unknown, so its text is scanned for values, regions and dictionaries, up to the first thing that
-can only be the start of a neighbour.
+Its grammar is unknown, so its text is scanned for values, regions and dictionaries, up to the first thing
+that can only be the start of a neighbour.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """The fast path: a line that differs from an earlier one only in its names and location is not parsed again.
 
-A line's key is its text without those, and the token after it. No form looks further ahead than one token,
-so two lines with one key parse alike. Whatever is unusual or wrong is left to the parser.
+A line's key is its text without those, whether it has a location, and the token after it. No form looks
+further ahead than one token, so two lines with one key parse alike.
+Whatever is unusual or wrong is left to the parser.
 """
 
 from __future__ import annotations
@@ -57,7 +58,7 @@ class Repeats:
             parts = split(body)
             names = parts[1::2]
             del parts[1::2]
-            parts.append(following)
+            parts.append(following + located)
             key = "\n".join(parts)
             if (template := templates.get(key)) is None:
                 self._missed = start, start + len(body), key, len(names)
@@ -94,7 +95,7 @@ class Repeats:
             return
         if op.successors or len(op.results) > 1 or len(op.results) != len(names):
             return
-        if key.endswith("\nloc") or any(region.start != region.end for region in op.regions):
+        if any(region.start != region.end for region in op.regions):
             return
         if op.end != end and "\n" in self._parser.text[end : op.end]:
             return

@@ -1,4 +1,4 @@
-"""Where names stand in an op's text, for rewrites that edit the text. Nothing here runs on an ordinary read."""
+"""Where names stand in an op's text, for rewrites that edit it. An ordinary read runs none of this."""
 
 from __future__ import annotations
 

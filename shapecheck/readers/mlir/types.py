@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shapecheck.program import BOOL, INDEX, Attribute, DialectAttribute, Type
+from shapecheck.program import BOOL, INDEX, Attribute, Dense, DialectAttribute, Type
 from shapecheck.readers.mlir import limits
 from shapecheck.readers.mlir.cursor import NAME, STRING, Cursor, Malformed, Redefined, counted
 
@@ -33,7 +33,7 @@ class Alias(NamedTuple):
     start: int
     end: int
     size: int
-    """The length of its text with the aliases in it expanded, a large literal counting as little."""
+    """The length of its text with the aliases in it expanded, a constant tensor counting as nothing."""
     depth: int
 
 
@@ -140,7 +140,7 @@ class TypeParser(Cursor, ABC):
         start = self.pos
         self.expansion = self.deepest = 0
         value = self.type() if sigil == "!" else self.attribute()
-        size = min(self.last - start, 1000) + self.expansion
+        size = (0 if isinstance(value, Dense) else self.last - start) + self.expansion
         self.aliases[name] = Alias(value, start, self.last, size, self.deepest)
 
     def aliased(self, name: str, offset: int) -> Attribute:

@@ -24,7 +24,8 @@ _HLO = {
     uniform_quantize bitcast bitcast_convert reshape
     add and atan2 divide maximum minimum mulhi multiply or power remainder shift_left shift_right_arithmetic
     shift_right_logical subtract xor add_dependency stochastic_convert
-    clamp after_all dynamic_update_slice dynamic_reshape real_dynamic_slice dynamic_pad""": f"@operands {_SAME}",
+    clamp after_all dynamic_update_slice dynamic_reshape real_dynamic_slice
+    dynamic_pad""": f"@operands {_SAME}",
     "complex": "@operands {} : @complex_types => r",
     "select": "@operands {} : @select_types => r",
     "tuple": "@operands {} : @tuple_types => r",
@@ -66,6 +67,10 @@ _HLO = {
 _TOP_K = (
     "( %a , k = $k:int (? , largest = $largest:bool )? (? , is_stable = $is_stable:bool )? ) {} : <a> @arrow"
 )
+_SCAN = (
+    "( %a* ) inits ( %a* ) dimension = $dimension:int @keyword_dictionary @region : @signature "
+    "@segments @scan_results => r"
+)
 _MINIMUM_SHAPES = "%a* {} : <a*> -> <r*> => r"
 
 FORMS = {
@@ -73,6 +78,7 @@ FORMS = {
     "mhlo": _HLO
     | {
         "topk": _TOP_K,
+        "scan": _SCAN,
         "minimum_broadcast_shapes": _MINIMUM_SHAPES,
         "trace": "%a , $tag:string {} : <a>",
     },
@@ -87,6 +93,7 @@ FORMS = {
         broadcast_zeta""": f"%a* {_TYPED}",
         "constant": "{} @constant => r",
         "top_k": _TOP_K,
+        "scan": _SCAN,
         "minimum_broadcast_shapes": _MINIMUM_SHAPES,
     },
 }
@@ -161,8 +168,13 @@ def pairwise(_: Parser, draft: Draft) -> None:
     draft.result_types = [type for type in draft.operand_types if isinstance(type, Type)]
 
 
+def scan_results(_: Parser, draft: Draft) -> None:
+    carried = draft.segments[1]
+    draft.attributes["resultSegmentSizes"] = (len(draft.types["r"]) - carried, carried)
+
+
 def hlo_constant(parser: Parser, draft: Draft) -> None:
-    """A constant whose type is not its value's, as when it is quantized, is written much like a generic op."""
+    """A constant whose type is not its value's, as when it is quantized, is written like a generic op."""
     if not parser.accept("("):
         steps.dictionary(parser, draft)
         steps.constant(parser, draft)
