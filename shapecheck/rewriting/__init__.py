@@ -1,0 +1,1 @@
+"""Writing MLIR text: edits that leave the rest of a file as it was."""
