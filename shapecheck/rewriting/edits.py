@@ -23,7 +23,7 @@ class _Edit(NamedTuple):
 
 
 class Edits:
-    """Offsets are those of the original text. An edit inside a span that is replaced or deleted is dropped."""
+    """Offsets are those of the original text. An edit inside a replaced or deleted span is dropped."""
 
     def __init__(self, source: Source) -> None:
         self.text = source.text
@@ -78,7 +78,8 @@ class Edits:
     def apply(self) -> str:
         edits = [*self._edits, *self._deletions()]
         edits.sort(key=lambda edit: (edit.start, edit.start < edit.end, -edit.end))
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, text in edits:
             if start >= done:
                 pieces += (self.text[done:start], text)
