@@ -11,6 +11,7 @@ from shapecheck.analyses.replay import first_failure, replay
 class Run(NamedTuple):
     failure: object  # The first event that certainly fails, or None.
     results: object  # A Tensor for each result, or None if the run stops.
+    overflows: bool  # Whether an integer of 32 bits or more wrapped on the way.
     gaps: list  # Why parts of the program were not followed.
 
     @property
@@ -48,4 +49,6 @@ def run(source, shapes=None, values=None, **options):
     trace = replay(entry, entry.inputs._replace(arguments=arguments, facts=[]))
     failure = first_failure(trace, frozenset({"assumption", "definition"}))
     gaps = [event.complaint() for event in trace.events if event.kind == "gap"]
-    return Run(failure and failure.event, trace.results, gaps)
+    return Run(
+        failure and failure.event, trace.results, any(event.kind == "limit" for event in trace.events), gaps
+    )
