@@ -91,7 +91,9 @@ class AttributeParser(TypeParser):
         end = self.last
         self.advance(start + 1)
         try:
+            self.descend()
             attribute = self._structured(name)
+            self.depth = depth
             if attribute and self.pos == end - 1:
                 self.advance(end)
                 return attribute
@@ -151,7 +153,7 @@ class AttributeParser(TypeParser):
         if found := _float(self.text, self.pos):
             self.advance(found.end())
             return float(found[0])
-        return self.integer()
+        return self.wide_integer()
 
     def _typed_number(self) -> tuple[Attribute, Type]:
         start = self.pos

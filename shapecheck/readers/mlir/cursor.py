@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 
 from shapecheck.readers.mlir import limits
 
-SPACE = r"[ \t\r\n]*+(?://.*+[ \t\r\n]*+)*+"
+SPACE = r"[ \t\r\n]*+(?://[^\r\n]*+[ \t\r\n]*+)*+"
 WORD = r"[A-Za-z_][\w$.]*+"
 NAME = r"(?:\d++|[A-Za-z$._-][\w$.-]*+)"
 """What follows `%`, `^`, `#` or `!`."""
@@ -124,6 +124,12 @@ class Cursor:
         return found
 
     def integer(self) -> int:
+        start = self.pos
+        if not -(2**63) <= (value := self.wide_integer()) < 2**63:
+            raise Malformed("this integer does not fit in 64 bits", start)
+        return value
+
+    def wide_integer(self) -> int:
         found = _integer(self.text, self.pos)
         if not found:
             raise self.expected("an integer")

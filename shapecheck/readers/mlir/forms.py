@@ -8,7 +8,7 @@ A form is a row of steps between spaces, then `=>` and the result types:
 |---|---|
 | `%a`, `%a*` | One operand, or any number, whose type is `a` |
 | `<a>`, `<a*>` | One type, which all `%a` share, or one for each of them |
-| `$name:kind` | An attribute. The kind is a key of `_KINDS`, or `#enum` for a case of the dialect's enum |
+| `$name:kind` | An attribute. The kind is a key of `_KINDS`, or `#enum` for a case of one of `_ENUMS` |
 | `$name` | Nothing, and sets a unit attribute |
 | `{}` | An attribute dictionary, if there is one |
 | `(? ... )?` | The steps inside, if the literals that they begin with are there |
@@ -27,6 +27,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from shapecheck.program import BOOL, INDEX, Attribute, DialectAttribute, Type
 from shapecheck.readers.mlir import steps as shared_steps
+from shapecheck.readers.mlir.cursor import Malformed
 from shapecheck.readers.mlir.draft import Draft
 from shapecheck.readers.mlir.types import SHAPE, SIZE, VALUE_SHAPE, WITNESS
 
@@ -52,6 +53,14 @@ _KINDS: dict[str, Callable[[Parser], Attribute]] = {
     "name": lambda parser: parser.symbol(),
     "symbol": lambda parser: parser.symbol_reference(),
     "attribute": lambda parser: parser.attribute(),
+}
+_ENUMS = {
+    "cmp_predicate": "eq ne slt sle sgt sge ult ule ugt uge",
+    "comparison_direction": "EQ NE GE GT LE LT",
+    "comparison_type": "NOTYPE FLOAT TOTALORDER SIGNED UNSIGNED",
+    "fft_type": "FFT IFFT RFFT IRFFT",
+    "rng_distribution": "UNIFORM NORMAL",
+    "rng_algorithm": "DEFAULT THREE_FRY PHILOX",
 }
 
 
@@ -159,5 +168,6 @@ def _step(word: str, own_steps: Mapping[str, Any]) -> Step:
 def _enum(parser: Parser, draft: Draft, name: str) -> Attribute:
     if parser.at("#"):
         return parser.attribute()
-    case = parser.word(f"a {name.replace('_', ' ')}")
-    return DialectAttribute(f"{draft.name.partition('.')[0]}.{name}", case)
+    if parser.peek_word() not in (cases := _ENUMS[name].split()):
+        raise Malformed(f"the {name.replace('_', ' ')} must be one of {', '.join(cases)}", parser.pos)
+    return DialectAttribute(f"{draft.name.partition('.')[0]}.{name}", parser.word())

@@ -50,13 +50,14 @@ class _Scan:
         self.previous = ""
         self.open: list[int] = []
         """The offsets of the brackets that are open."""
-        self.unknown: list[Value] = []
+        self.unknown: dict[str, Value] = {}
         """Names that are new: the next region's arguments or, if none follows, undefined operands."""
         self.arguments: list[Value] = []
         self.uses: list[Use] = []
         self.type_starts: dict[str, int] = {}
         """What follows the last `:`, `->` and `to` outside brackets."""
         self.types_end = 0
+        self.angles_end = 0
         self.every_name_typed = True
         """Since the last `(`. In `(%a, %b : A, B)` the type after %b is not its own."""
 
@@ -75,7 +76,8 @@ class _Scan:
         """The start of another dialect's function or module."""
         parser, draft = self.parser, self.draft
         if draft.name.endswith(".func"):
-            self.unknown = self.attempt(lambda: function_header(parser, draft)) or []
+            arguments = self.attempt(lambda: function_header(parser, draft)) or []
+            self.unknown = {value.name: value for value in arguments}
         elif parser.at("@"):
             draft.attributes["sym_name"] = parser.symbol()
 
@@ -86,7 +88,7 @@ class _Scan:
         if self.open:
             raise Malformed(f"this '{parser.text[self.open[-1]]}' is not closed", self.open[-1])
         if "function_type" not in draft.attributes:
-            self.uses += [(value.name, value.start) for value in self.unknown]
+            self.unknown_as_operands()
         draft.add(sorted(self.uses, key=lambda use: use[1]), None)
         draft.result_types = [UNDECLARED] * draft.result_count
         end = parser.last
@@ -168,31 +170,41 @@ class _Scan:
         """Pass a type's or attribute's parameters whole, unless there are values among them."""
         parser = self.parser
         start = parser.pos
-        parser.skip_brackets()
-        if parser.text.find("%", start, parser.last) >= 0:
-            parser.advance(start + 1)
+        if start >= self.angles_end:
+            parser.skip_brackets()
+            self.angles_end = parser.last
+            if parser.text.find("%", start, parser.last) < 0:
+                return
+        parser.advance(start + 1)
 
     def take_value(self) -> None:
         parser = self.parser
         name, start = parser.use()
-        if parser.scope.find(name):
-            self.uses.append((name, start))
-            self.every_name_typed = False
-            return
         type = None
-        if self.open and self.every_name_typed and parser.accept(":"):
-            type = self.attempt(parser.type)
+        if name in self.unknown:
+            pass  # the header uses a name that it has introduced
+        elif self.previous in ("=", "to", "step") or parser.scope.find(name):
+            self.uses.append((name, start))
+        else:
+            if self.open and self.every_name_typed and parser.accept(":"):
+                type = self.attempt(parser.type)
+            self.unknown[name] = Value(name, type or UNDECLARED, start)
         self.every_name_typed = type is not None
-        self.unknown.append(Value(name, type or UNDECLARED, start))
+
+    def unknown_as_operands(self) -> None:
+        self.uses += [(value.name, value.start) for value in self.unknown.values()]
+        self.unknown = {}
 
     def take_braces(self) -> bool:
         """Read a region or a dictionary, if that is what this `{` opens."""
         parser, draft = self.parser, self.draft
-        if self.at_region():
-            if self.unknown:
-                # A name that comes twice is defined by the header, then used in it.
-                self.arguments = list({value.name: value for value in reversed(self.unknown)}.values())[::-1]
-                self.unknown = []
+        start = self.after_brace()
+        if self.is_region(start):
+            if parser.text.startswith("^", start):
+                self.unknown_as_operands()
+                self.arguments = []
+            elif self.unknown:
+                self.arguments, self.unknown = list(self.unknown.values()), {}
             draft.regions.append(parser.region(draft, self.arguments))
             return True
         attributes = self.attempt(parser.dictionary)
@@ -200,12 +212,17 @@ class _Scan:
             draft.attributes.update(attributes)
         return attributes is not None
 
-    def at_region(self) -> bool:
+    def after_brace(self) -> int:
         parser = self.parser
-        text, last = parser.text, parser.last
+        last = parser.last
         parser.expect("{")
         start = parser.pos
         parser.advance(last)
+        return start
+
+    def is_region(self, start: int) -> bool:
+        """Whether what follows a `{` at `start` is ops."""
+        text = self.parser.text
         if text.startswith("^", start) or _results(text, start) or _generic(text, start):
             return True
         if text.startswith("}", start):

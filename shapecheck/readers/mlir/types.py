@@ -197,9 +197,9 @@ class TypeParser(Cursor, ABC):
             raise Malformed(f"expected a type, found '{word[:40]}'", start)
         if scalar[3]:
             return Type("float", word, bits=int(scalar[3]))
-        if not 0 < int(scalar[2]) <= limits.INTEGER_BITS:
-            raise Malformed(f"an integer type may have 1 to {limits.INTEGER_BITS} bits", start)
-        return Type("int", word, bits=int(scalar[2]), unsigned=scalar[1] == "ui")
+        if (bits := int(scalar[2])) > limits.INTEGER_BITS:
+            raise Malformed(f"an integer type may have at most {limits.INTEGER_BITS} bits", start)
+        return Type("int" if bits else "other", word, bits=bits, unsigned=scalar[1] == "ui")
 
     def _dialect_type(self) -> Type:
         start = self.pos

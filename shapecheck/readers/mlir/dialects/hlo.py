@@ -5,7 +5,16 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shapecheck.program import Attribute, Block, DialectAttribute, Region, Type, Value, tensor_type
+from shapecheck.program import (
+    Attribute,
+    Block,
+    DialectAttribute,
+    Region,
+    Type,
+    Value,
+    integer_type,
+    tensor_type,
+)
 from shapecheck.readers.mlir import steps
 from shapecheck.readers.mlir.cursor import Malformed, Use
 from shapecheck.readers.mlir.draft import Draft
@@ -78,6 +87,7 @@ FORMS = {
     "mhlo": _HLO
     | {
         "topk": _TOP_K,
+        "xla.rng_get_and_update_state": "{} @rng_state",
         "scan": _SCAN,
         "minimum_broadcast_shapes": _MINIMUM_SHAPES,
         "trace": "%a , $tag:string {} : <a>",
@@ -166,6 +176,10 @@ def listed_or_signature(parser: Parser, draft: Draft) -> None:
 
 def pairwise(_: Parser, draft: Draft) -> None:
     draft.result_types = [type for type in draft.operand_types if isinstance(type, Type)]
+
+
+def rng_state(parser: Parser, draft: Draft) -> None:
+    draft.result_types = [parser.intern(tensor_type((2,), parser.intern(integer_type(64, unsigned=True))))]
 
 
 def scan_results(_: Parser, draft: Draft) -> None:
