@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 from shapecheck.terms import Bool, BoolTerm, IntTerm, Model, Unranked, and_, evaluate, show
+
+_LONGEST_DETAIL = 200
 
 
 class Requirement(NamedTuple):
@@ -13,8 +16,8 @@ class Requirement(NamedTuple):
     """What is wrong when the condition is false, with `{}` for each detail. Never the user's own text."""
     details: tuple[Any, ...] = ()
 
-    def sentence(self, model: Model | None = None) -> str:
-        return self.complaint.format(*(describe(detail, model) for detail in self.details))
+    def sentence(self, model: Model | None = None, names: Mapping[Any, str] | None = None) -> str:
+        return self.complaint.format(*(describe(detail, model, names) for detail in self.details))
 
 
 class Require(Protocol):
@@ -35,10 +38,10 @@ class Requirements(list[Requirement]):
         return and_(*[requirement.condition for requirement in self])
 
 
-def describe(detail: object, model: Model | None = None) -> str:
+def describe(detail: object, model: Model | None = None, names: Mapping[Any, str] | None = None) -> str:
     """A number, term, shape or other detail as it reads in a sentence."""
     if isinstance(detail, tuple | list) and not hasattr(detail, "_fields"):
-        return f"[{', '.join(describe(part, model) for part in detail)}]"
+        return f"[{', '.join(describe(part, model, names) for part in detail)}]"
     if isinstance(detail, IntTerm | BoolTerm | Unranked):
-        return show(detail) if model is None else describe(evaluate(detail, model))
+        return show(detail, names, _LONGEST_DETAIL) if model is None else describe(evaluate(detail, model))
     return str(detail)

@@ -65,7 +65,7 @@ def cmpi(op: Context, left: Tensor, right: Tensor) -> Tensor:
 @encoding("arith.select", "integers, any, any -> any", keeps_errors=True)
 def select(op: Context, condition: Tensor, yes: Tensor, no: Tensor) -> Tensor:
     """A scalar condition picks a whole operand. Poison in the other one does not matter."""
-    op.expect(condition.element.is_bool, "needs a condition of i1")
+    op.expect(condition.element.is_bool or condition.element.kind == "other", "needs a condition of i1")
     if op.operand_types[0].kind == "int":
         return op.spoil(either(condition.truth, yes, no), "poison", (), condition)
     shape = same_shape(op.require, [condition.shape, yes.shape, no.shape])

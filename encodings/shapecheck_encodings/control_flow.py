@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from shapecheck.interpreter import Context, Tensor, encoding, scalar
 from shapecheck.program import SymbolRef
 from shapecheck.requirements import Requirements
-from shapecheck.terms import Bool, Int, ceil_div, eq, gt, lt, maximum
+from shapecheck.terms import Bool, Int, and_, ceil_div, eq, gt, lt, maximum
 from shapecheck_encodings.rules.integers import as_unsigned, from_bits
+from shapecheck_encodings.rules.mixed_lists import filled_in
 
 State = list[Tensor]
 
@@ -66,7 +69,6 @@ def for_(op: Context, lower: Tensor, upper: Tensor, stride: Tensor, *initial: Te
     start, stop, step = (
         as_unsigned(op, v.item, type) if is_unsigned else v.item for v in (lower, upper, stride)
     )
-    op.require(gt(step, 0), "the loop's step is {}, but must be positive", step)
 
     def body(iteration: Int, carried: State) -> State:
         position = start + iteration * step
@@ -77,12 +79,45 @@ def for_(op: Context, lower: Tensor, upper: Tensor, stride: Tensor, *initial: Te
             initial,
         )
 
-    return op.repeat(maximum(ceil_div(stop - start, step), 0), initial, body)
+    return op.repeat(_trips(op, start, stop, step), initial, body)
+
+
+def _trips(op: Context, start: Int, stop: Int, step: Int) -> Int:
+    op.require(gt(step, 0), "the loop's step is {}, but must be positive", step)
+    return maximum(ceil_div(stop - start, step), 0)
 
 
 def _carried(op: Context, yielded: State, initial: tuple[Tensor, ...]) -> State:
     op.expect(len(yielded) == len(initial), f"yields {len(yielded)} values, but carries {len(initial)}")
     return yielded
+
+
+@encoding("scf.forall", "any* -> any*", regions=1)
+def forall(op: Context, *operands: Tensor) -> State:
+    """The body at every point of a grid with positive steps. The results have the shared outputs' shapes."""
+    *dynamic, outputs = op.segments(operands, 4)
+    names = ("staticLowerBound", "staticUpperBound", "staticStep")
+    starts, stops, steps = (filled_in(op, op.integers(name), given) for name, given in zip(names, dynamic))
+    op.expect(len(starts) == len(stops) == len(steps), "needs two bounds and a step for each axis")
+    trips = [_trips(op, *axis) for axis in zip(starts, stops, steps)]
+    shared = [Tensor(output.shape) for output in outputs]
+
+    def at_point(point: Sequence[Int]) -> Tensor:
+        positions = [start + count * step for start, count, step in zip(starts, point, steps)]
+        op.define(and_(*map(lt, positions, stops)))
+        op.run(0, [*map(scalar, positions), *shared])
+        return Tensor(())
+
+    op.tabulate(trips, at_point)
+    return shared
+
+
+@encoding("scf.forall.in_parallel", "->", regions=1)
+def in_parallel(op: Context) -> None:
+    """Each of the insertions in its region."""
+    for block in op.source.regions[0].blocks:
+        op.expect(not block.arguments, "has no block arguments")
+        op.machine.run_block(block, has_terminator=False)
 
 
 @encoding("scf.while", "any* -> any*", regions=2, keeps_errors=True)

@@ -10,7 +10,7 @@ from math import prod
 from typing import Any
 
 from shapecheck.interpreter import Context, Tensor, Unsupported, encoding, scalar
-from shapecheck.program import DYNAMIC, Type
+from shapecheck.program import Type
 from shapecheck.terms import (
     Int,
     Unranked,
@@ -26,19 +26,12 @@ from shapecheck.terms import (
 )
 from shapecheck_encodings.rules import contents, layout
 from shapecheck_encodings.rules.broadcasting import same_shape, valid_extents
+from shapecheck_encodings.rules.mixed_lists import filled_in
 from shapecheck_encodings.rules.slicing import index_into, slice_by_size, within
 
 
-def _filled_in(op: Context, static: Sequence[int | None], operands: Sequence[Tensor]) -> tuple[Int, ...]:
-    """The list with the next operand in each open place."""
-    wanted = sum(entry in (None, DYNAMIC) for entry in static)
-    op.expect(len(operands) == wanted, f"has {len(operands)} operands for {wanted} dynamic entries")
-    dynamic = iter(operands)
-    return tuple(next(dynamic).item if entry is None or entry == DYNAMIC else entry for entry in static)
-
-
 def _new_shape(op: Context, sizes: Sequence[Tensor]) -> tuple[Int, ...]:
-    shape = _filled_in(op, op.result_type.dims or (), sizes)
+    shape = filled_in(op, op.result_type.dims or (), sizes)
     valid_extents(op.require, shape)
     return shape
 
@@ -55,10 +48,7 @@ def _per_axis(op: Context, tensor: Tensor, name: str, operands: Sequence[Tensor]
     op.expect(
         len(static) == len(tensor.dims), f"needs one entry in {name} for each of {len(tensor.dims)} axes"
     )
-    op.expect(
-        all(operand.element.kind == "int" and not operand.dims for operand in operands), "needs indices"
-    )
-    return _filled_in(op, static, operands)
+    return filled_in(op, static, operands)
 
 
 @encoding("tensor.dim", "tensor, int -> int")
@@ -181,11 +171,24 @@ def extract_slice(op: Context, source: Tensor, *operands: Tensor) -> Tensor:
     return contents.reshaped(part, _without_unit_dims(op, sizes, op.result_type))
 
 
+def _inserted_slice(
+    op: Context, source: Tensor, target: Tensor, operands: Sequence[Tensor]
+) -> list[tuple[Int, ...]]:
+    lists = _slice(op, target, op.segments([source, target, *operands], 5)[2:])
+    same_shape(op.require, [source.shape, _without_unit_dims(op, lists[1], op.operand_types[0])])
+    return lists
+
+
+@encoding("tensor.parallel_insert_slice", "ranked, ranked, int* ->")
+def parallel_insert_slice(op: Context, source: Tensor, target: Tensor, *operands: Tensor) -> None:
+    """The slice lies within the shared destination, and has the source's shape."""
+    _inserted_slice(op, source, target, operands)
+
+
 @encoding("tensor.insert_slice", "ranked, ranked, int* -> ranked")
 def insert_slice(op: Context, source: Tensor, target: Tensor, *operands: Tensor) -> Tensor:
     """The slice lies within the destination, and has the source's shape."""
-    offsets, sizes, strides = _slice(op, target, op.segments([source, target, *operands], 5)[2:])
-    same_shape(op.require, [source.shape, _without_unit_dims(op, sizes, op.operand_types[0])])
+    offsets, sizes, strides = _inserted_slice(op, source, target, operands)
     part = contents.reshaped(source, sizes)
     if not isinstance(part.contents, tuple) or target.element.kind != "int":
         return Tensor(target.shape)
@@ -225,7 +228,7 @@ def expand_shape(op: Context, source: Tensor, *sizes: Tensor) -> Tensor:
     declared = op.result_type.dims or ()
     groups = _groups(op, len(declared), len(source.dims))
     if "static_output_shape" in op.source.attributes:
-        shape = _filled_in(op, op.integers("static_output_shape"), sizes)
+        shape = filled_in(op, op.integers("static_output_shape"), sizes)
         op.expect(len(shape) == len(declared), "has an output_shape of the wrong rank")
     else:
         shape = _inferred_output_shape(op, source.dims, groups, declared)

@@ -9,8 +9,9 @@ from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.results import Finding
 from shapecheck.errors import Place
 from shapecheck.interpreter.trace import Event, Frame, Trace
+from shapecheck.interpreter.values import Tensor
 from shapecheck.requirements import Requirement, describe
-from shapecheck.terms import IntTerm, Model, Unranked, evaluate, resolve, show, symbols_of
+from shapecheck.terms import IntTerm, Model, Symbol, Unranked, evaluate, resolve, show, symbols_of
 
 _LONGEST_FORMULA = 160
 
@@ -39,9 +40,18 @@ def where(place: Place) -> str:
     return f"at node {place.node}" if place.node is not None else f"on line {place.line}"
 
 
-def goal(event: Event) -> str:
-    """What was to be proved."""
-    return event.label or show(event.condition, limit=_LONGEST_FORMULA)
+def risk(event: Event) -> str:
+    """What could not be ruled out, with each fresh symbol named after a value that holds it."""
+    if event.label or not event.requirements:
+        return f"cannot prove {event.label or 'the check'}"
+    names: dict[Any, str] = {}
+    for operand in event.op.operands:
+        value = event.frame.values.get(operand) or Tensor(())
+        for field, entries in ((".shape", value.shape), ("", value.contents)):
+            for position, entry in enumerate(entries if isinstance(entries, tuple) else ()):
+                if isinstance(entry, Symbol) and entry.origin != "input":
+                    names.setdefault(entry, operand.name + field + (f"[{position}]" if value.shape else ""))
+    return f"cannot rule out a failure ({event.requirements[-1].sentence(names=names)})"
 
 
 def doubt(entry: EntryPoint, trace: Trace, event: Event) -> str:

@@ -93,9 +93,13 @@ def _text(data: bytes, name: str) -> str:
 
 
 def _read_mlir(source: Source, split: bool) -> list[Program]:
+    from shapecheck.readers.jax_names import name_dimensions
     from shapecheck.readers.mlir import read_mlir
 
-    return read_mlir(source, split)
+    programs = read_mlir(source, split)
+    for program in programs:
+        name_dimensions(program)
+    return programs
 
 
 def _read_onnx(model: Any, name: str) -> Program:

@@ -58,7 +58,7 @@ class Verifier:
 
     def result(self, trace: Trace | None = None) -> FunctionResult:
         entry = self._entry
-        trace = trace or entry.interpret()
+        trace = trace or self._walk(exact=False)
         refuse_contradictions(entry, trace, self._given)
         prover = self._judge_ideal(trace)
         if self._worth_probing and not self._failures:
@@ -75,6 +75,12 @@ class Verifier:
         limits = (self._limit,) if self._limit else ()
         return FunctionResult(
             entry.file, entry.name, verdict, tuple(found), limits, domain, tuple(self._notes)
+        )
+
+    def _walk(self, exact: bool) -> Trace:
+        entry = self._entry
+        return entry.interpret(
+            Machine(entry.program, entry.function, entry.mode(exact=exact)._replace(summarise=True))
         )
 
     @property
@@ -163,7 +169,7 @@ class Verifier:
         # An op that is plainly unreachable on ideal integers may run after an overflow.
         if self._failures or (witness and not has_checks and not self._may_hide_checks()):
             return
-        trace = entry.interpret(Machine(entry.program, entry.function, entry.mode(exact=True)))
+        trace = self._walk(exact=True)
         prover, unsettled = Prover(entry.options.budget), None
         for event in trace.events:
             is_check = event.kind in _CHECKS
@@ -215,7 +221,7 @@ class Verifier:
     def _report_unsettled(self, ideal: Trace, first: Event, unsettled: Event, reaching: Model | None) -> None:
         """No failure after an overflow was found, and none was ruled out."""
         entry, example = self._entry, None
-        message = f"{findings.goal(first)} is needed to rule out an overflow or rounding"
+        message = findings.risk(first)
         if reaching is not None:
             broken = (e for holds, e in self._possible_overflows.items() if not evaluate(holds, reaching))
             first = next(broken, first)
@@ -315,7 +321,5 @@ class Verifier:
         self._given_up += reason is not None
         self._worth_probing |= reason is not None or origins.isdisjoint(("data", "opaque"))
         if self._verdict_on(event) in (None, "proved"):
-            message = (
-                f"cannot prove {findings.goal(event)}: {reason or findings.doubt(self._entry, trace, event)}"
-            )
+            message = f"{findings.risk(event)}: {reason or findings.doubt(self._entry, trace, event)}"
             self._findings[event.op, event.label] = findings.finding(self._entry, event, "unknown", message)

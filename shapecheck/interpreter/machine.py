@@ -11,6 +11,7 @@ from shapecheck.interpreter.context import Context
 from shapecheck.interpreter.declared import conform
 from shapecheck.interpreter.opaque import run_opaque, run_unstructured
 from shapecheck.interpreter.registry import Encoding, find
+from shapecheck.interpreter.summaries import Summaries
 from shapecheck.interpreter.trace import Event, EventKind, Frame, Scope, Trace
 from shapecheck.interpreter.unknowns import Unknowns
 from shapecheck.interpreter.values import Tensor, Unsupported
@@ -24,7 +25,7 @@ Outcome = TypeVar("Outcome")
 MOST_STEPS = 3_000_000
 """Ops interpreted for one entry point, counting each call and each pass over a loop."""
 
-_TERMINATORS = frozenset({"return", "yield", "assuming_yield", "condition"})
+_TERMINATORS = frozenset({"return", "yield", "assuming_yield", "condition", "in_parallel"})
 
 
 class Mode(NamedTuple):
@@ -35,6 +36,8 @@ class Mode(NamedTuple):
     trusted: frozenset[str] = frozenset()
     """Ops without an encoding, and `@declarations`, to take at their declared types."""
     budget: int = DEFAULT_BUDGET
+    summarise: bool = False
+    """Calls of a function that is proved safe may be left out of the trace."""
     iterations: Mapping[Op, int] = {}
     """For a replay, the iteration to look at in each loop that is too long to run."""
 
@@ -70,7 +73,8 @@ class Machine:
         """The erasable checks that each value depends on."""
         self.unrolled = 1
         """How many times the loops being unrolled repeat the current op."""
-        self._steps = 0
+        self.steps = 0
+        self.summaries = Summaries() if mode.summarise else None
         self._checks = 0
         self._interned: dict[Tensor, Tensor] = {}
         # Both grow and shrink like stacks, so that leaving a scope forgets what it established.
@@ -158,6 +162,8 @@ class Machine:
     # Calls, regions and blocks
 
     def call(self, op: Op, callee: Function, arguments: Sequence[Tensor]) -> list[Tensor]:
+        if self.summaries and (summed_up := self.summaries.results(self, callee, arguments)) is not None:
+            return summed_up
         caller, checks = self.frame, self._checks
         self.frame = Frame(callee, {}, op, caller)
         self.frames.append(self.frame)
@@ -204,12 +210,12 @@ class Machine:
             return results
         return None
 
-    def run_block(self, block: Block) -> list[Tensor]:
-        self._steps += len(block.ops)
-        if self._steps > MOST_STEPS:
+    def run_block(self, block: Block, has_terminator: bool = True) -> list[Tensor]:
+        self.steps += len(block.ops)
+        if self.steps > MOST_STEPS:
             raise _OutOfSteps
         values, before, remembered = self.frame.values, self.before, self._results
-        last = block.ops[-1] if block.ops else None
+        last = block.ops[-1] if block.ops and has_terminator else None
         for op in block.ops:
             if before:
                 for hook in before.get(op, ()):

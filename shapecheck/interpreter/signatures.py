@@ -13,6 +13,11 @@ def _holds_integers(type: Type) -> bool:
     return type.scalar.kind == "int"
 
 
+def _is_scalable(type: Type) -> bool:
+    """A scalable vector has no shape that we follow, and all of one type have the same."""
+    return type.kind == "other" and type.text.startswith("vector<")
+
+
 def _is_shape(type: Type) -> bool:
     is_vector = type.kind == "tensor" and (type.dims is None or len(type.dims) == 1)
     return type.kind == "shape" or (is_vector and _holds_integers(type) and not type.scalar.is_bool)
@@ -28,8 +33,8 @@ KINDS: dict[str, tuple[str, Callable[[Type], bool]]] = {
     "ranked": ("a ranked tensor", lambda type: type.kind == "tensor" and type.dims is not None),
     "int": ("an integer or index", _is_number),
     "bool": ("an i1", lambda type: type.kind == "int" and type.is_bool),
-    "integers": ("an integer or a tensor of integers", _holds_integers),
-    "floats": ("a float or a tensor of floats", lambda type: type.scalar.kind == "float"),
+    "integers": ("an integer or a tensor of integers", lambda t: _holds_integers(t) or _is_scalable(t)),
+    "floats": ("a float or a tensor of floats", lambda t: t.scalar.kind == "float" or _is_scalable(t)),
     "contents": ("a tensor of integers", lambda type: type.kind == "tensor" and _holds_integers(type)),
     "shape": ("a shape or an extent tensor", _is_shape),
     "size": ("a size or an index", lambda type: type.kind == "size" or _is_number(type)),

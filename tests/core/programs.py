@@ -6,8 +6,45 @@ from itertools import count
 SHAPE, MATRIX, ROW, UNRANKED = "tensor<?xindex>", "tensor<?x?xf32>", "tensor<?xf32>", "tensor<*xf32>"
 _INTEGERS = ("index", "index", "index", "i32", "i8")
 _BITS = {"index": 64, "i32": 32, "i8": 8}
-_BINARY = ["addi", "addi", "subi", "subi", "muli", "divsi", "remsi", "floordivsi", "ceildivsi", "divui", "remui", "ceildivui", "minsi", "maxsi", "minui", "maxui", "andi", "ori", "xori", "shli", "shrsi", "shrui"]
-_INDEX_BINARY = ["add", "sub", "mul", "divs", "rems", "floordivs", "ceildivs", "divu", "remu", "mins", "maxs", "minu", "maxu"]
+_BINARY = [
+    "addi",
+    "addi",
+    "subi",
+    "subi",
+    "muli",
+    "divsi",
+    "remsi",
+    "floordivsi",
+    "ceildivsi",
+    "divui",
+    "remui",
+    "ceildivui",
+    "minsi",
+    "maxsi",
+    "minui",
+    "maxui",
+    "andi",
+    "ori",
+    "xori",
+    "shli",
+    "shrsi",
+    "shrui",
+]
+_INDEX_BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "divs",
+    "rems",
+    "floordivs",
+    "ceildivs",
+    "divu",
+    "remu",
+    "mins",
+    "maxs",
+    "minu",
+    "maxu",
+]
 _PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "sge", "sle", "ult", "ule", "ugt", "uge"]
 
 
@@ -17,7 +54,7 @@ class Function:
         self._random = random.Random(seed)
         self._numbers = count()
         self._depth = 0
-        self._families = self._random.sample(_FAMILIES, self._random.randint(1, 3)) + [Function._checks]
+        self._families = [*self._random.sample(_FAMILIES, self._random.randint(1, 3)), Function._checks]
         types = self._random.choices([SHAPE, MATRIX, MATRIX, ROW, UNRANKED, "index", "i32", "i8"], k=3)
         self.arguments = [(f"a{position}", type) for position, type in enumerate(types)]
         self._values = [(f"%{name}", type) for name, type in self.arguments]

@@ -150,3 +150,64 @@ def test_the_region_of_a_trusted_op_is_still_checked():
     body = '"mine.op"() ({\n%e = tensor.extract %x[%c0] : $V\n"mine.yield"() : () -> ()\n}) : () -> ()'
     assert verified("%x: $V", body, trust_ops="mine.op").verdict == "unknown"
     assert is_proved(verified("%x: $V", body, trust_ops="mine.op", assume="x.size > 0"))
+
+
+def call_tree(leaf, level):
+    """Thirty functions, each of which calls the one below it twice."""
+    bodies = [leaf] + [level.replace("@below", f"@level{depth}") for depth in range(30)]
+    head = "func.func private @level{}(%x: $V, %flag: i1) -> $V {{\n{}\nreturn %r : $V\n}}\n"
+    return "".join(head.format(depth, body) for depth, body in enumerate(bodies))
+
+
+CALL_TOP = "%r = call @level30(%x, %flag) : ($V, i1) -> $V"
+ONE_LONGER = (
+    "%one = tensor.empty() : tensor<1xf32>\n%r = tensor.concat dim(0) %x, %one : ($V, tensor<1xf32>) -> $V"
+)
+IN_A_ROW = (
+    "%y = func.call @below(%x, %flag) : ($V, i1) -> $V\n%r = func.call @below(%y, %flag) : ($V, i1) -> $V"
+)
+IN_BRANCHES = """%r = scf.if %flag -> $V {
+  %y = func.call @below(%x, %flag) : ($V, i1) -> $V
+  scf.yield %y : $V
+} else {
+  %y = func.call @below(%x, %flag) : ($V, i1) -> $V
+  scf.yield %y : $V
+}"""
+
+
+def test_a_call_tree_that_doubles_is_summarised():
+    arguments, in_a_row = "%x: $V, %flag: i1", call_tree(ONE_LONGER, IN_A_ROW)
+    assert is_proved(verified(arguments, CALL_TOP, "$V", in_a_row, prove="r.size == x.size + 2**30"))
+    assert failing_input(verified(arguments, CALL_TOP, "$V", in_a_row, prove="r.size < 2**30 + 5"))["x"] == [
+        5
+    ]
+    assert is_proved(
+        verified(arguments, CALL_TOP, "$V", call_tree(ONE_LONGER, IN_BRANCHES), prove="r.size > 0")
+    )
+
+
+def test_a_function_that_can_fail_is_never_summarised():
+    others = """func.func private @step(%x: $V) -> $V {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %n = tensor.dim %x, %c0 : $V
+      %m = arith.subi %n, %c1 : index
+      %r = tensor.empty(%m) : $V
+      return %r : $V
+    }"""
+    body = "".join(f"%x{i + 1} = call @step(%x{i}) : ($V) -> $V\n" for i in range(60))
+    assert failing_input(verified("%x0: $V", body, others=others, assume="x0.size >= 59")) == {"x0": [59]}
+
+
+def test_forall_checks_every_tile():
+    body = (
+        LENGTH
+        + """%r = scf.forall (%i) = (0) to (%n) step (4) shared_outs(%out = %x) -> $V {
+      %tile = tensor.empty() : tensor<4xf32>
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %tile into %out[%i] [4] [1] : tensor<4xf32> into $V
+      }
+    }"""
+    )
+    assert failing_input(verified("%x: $V", body, "$V", assume="x.size > 8")) == {"x": [9]}
+    assert is_proved(verified("%x: $V", body, "$V", assume="x.size % 4 == 0", prove="r.shape == x.shape"))
