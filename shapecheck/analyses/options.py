@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
@@ -25,6 +26,8 @@ class CommonOptions(TypedDict, total=False):
     split_input_file: bool
     trust_ops: Texts
     """Ops without an encoding, and `@declarations`, to take at their declared types."""
+    encodings: Texts
+    """Python files to run first, which encode ops of your own."""
     budget: int
     """The solver's steps for each query."""
 
@@ -40,7 +43,7 @@ class Options(NamedTuple):
 
 
 def texts(given: Texts) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+    return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
 
 
 def checked_budget(budget: int) -> int:
@@ -54,6 +57,10 @@ def parse_options(given: CommonOptions) -> Options:
     for name in given:
         if name not in known:
             raise TypeError(f"there is no option '{name}'{suggestion(name, known)}")
+    for path in texts(given.get("encodings", ())):
+        from shapecheck.analyses.user_encodings import load_encodings
+
+        load_encodings(path)
     min_dim, entry = given.get("min_dim"), given.get("entry")
     if min_dim is not None and not 0 <= min_dim < 2**31:
         raise InputError("the smallest extent must be from 0 to 2^31 - 1")

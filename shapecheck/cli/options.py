@@ -47,6 +47,17 @@ def add_program_options(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="take an op without an encoding, or a declared @function, at its declared types (repeatable)",
     )
+    add_encodings_option(parser)
+
+
+def add_encodings_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encodings",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="run this Python file, which encodes ops of your own (repeatable)",
+    )
 
 
 def add_output_options(parser: ArgumentParser, formats: Sequence[str] = ("text", "json")) -> None:
@@ -62,5 +73,6 @@ def common_options(arguments: Namespace) -> CommonOptions:
         min_dim=arguments.min_dim,
         split_input_file=arguments.split_input_file,
         trust_ops=arguments.trust_op,
+        encodings=arguments.encodings,
         budget=arguments.budget,
     )

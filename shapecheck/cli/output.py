@@ -30,7 +30,15 @@ def rendered(report: ModuleType, result: object, format: str, style: Style) -> s
         import json
 
         return json.dumps(report.as_json(result)) + "\n"
-    text: str = report.as_text(result, style)
+    text: str
+    if format in ("sarif", "github"):
+        from shapecheck.reports import code_review
+
+        text = (code_review.as_sarif if format == "sarif" else code_review.as_github)(
+            report.as_remarks(result)
+        )
+    else:
+        text = report.as_html(result) if format == "html" else report.as_text(result, style)
     return text + "\n" if text else ""
 
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
+from shapecheck.errors import InputError, Place
 from shapecheck.interpreter.signatures import Signature, parse_signature
+from shapecheck.interpreter.values import Tensor
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
@@ -38,12 +41,49 @@ def encoding(
     """
 
     def register(rule: Rule) -> Rule:
-        parsed = parse_signature(signature)
+        parsed, is_ours = parse_signature(signature), rule.__module__.startswith(f"{_BUILT_IN}.")
         for name in [names] if isinstance(names, str) else names:
-            _encodings[name] = Encoding(name, rule, parsed, regions, keeps_errors)
+            if not is_ours and name.partition(".")[0] in import_module(_BUILT_IN).DIALECTS:
+                find(name)  # Or the built-in dialect, loaded later, would replace this rule.
+            _encodings[name] = Encoding(
+                name, rule if is_ours else _reporting_faults(rule), parsed, regions, keeps_errors
+            )
         return rule
 
     return register
+
+
+def _reporting_faults(rule: Callable[..., Any]) -> Callable[..., Any]:
+    """A mistake in a user's rule is bad input at its line, not a fault of ours."""
+
+    @wraps(rule)
+    def guarded(op: Any, *operands: Tensor) -> Any:
+        try:
+            returned = rule(op, *operands)
+        except InputError:
+            raise
+        except (
+            ArithmeticError,
+            AssertionError,
+            AttributeError,
+            LookupError,
+            NameError,
+            TypeError,
+            ValueError,
+        ) as problem:
+            import traceback
+
+            frames = traceback.extract_tb(problem.__traceback__)[1:]
+            place = Place(frames[0].filename, frames[0].lineno) if frames else None
+            raise InputError(
+                f"the encoding of {op.name} raised {type(problem).__name__}: {problem}", place
+            ) from problem
+        results = [returned] if isinstance(returned, Tensor) else returned or []
+        if not isinstance(results, list | tuple) or not all(isinstance(result, Tensor) for result in results):
+            raise InputError(f"the encoding of {op.name} must return a Tensor for each result")
+        return [r._replace(shape=tuple(r.shape)) if isinstance(r.shape, list) else r for r in results]
+
+    return guarded
 
 
 def find(name: str) -> Encoding | None:

@@ -18,7 +18,7 @@ _CALLS_BEFORE_SUMMARY = 32
 
 
 class Summaries:
-    """A function that is proved safe on any arguments of some form is replaced by formulas for its results."""
+    """A function proved safe on all arguments of some form is replaced by formulas for its results."""
 
     def __init__(self) -> None:
         self._calls: Counter[Function] = Counter()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shapecheck.analyses.results import Counterexample, Finding, FunctionResult, Verification
 from shapecheck.errors import Place
 from shapecheck.reports.terminal import PLAIN, Style, diagnostic, labelled, printable
+
+if TYPE_CHECKING:
+    from shapecheck.reports.code_review import Remark
 
 _MOST_DOUBTS_SHOWN = 10
 _MOST_ARGUMENTS_SHOWN = 12
@@ -57,6 +60,18 @@ def finding_json(finding: Finding) -> dict[str, Any]:
 def counterexample_json(example: Counterexample) -> dict[str, Any]:
     named = {"dimensions": example.dimensions} if example.dimensions else {}
     return {"shapes": example.shapes, "values": example.values, **named}
+
+
+def as_remarks(verification: Verification) -> list[Remark]:
+    from shapecheck.reports.code_review import Remark
+
+    remarks = [Remark("bad-input", error.place, error.message) for error in verification.errors]
+    for finding in (*verification.findings, *verification.limits):
+        if finding.verdict != "proved":
+            inputs = [f"input: {input_text(finding.counterexample)}"] if finding.counterexample else []
+            message = "\n".join([finding.message, *inputs, *finding.origins])
+            remarks.append(Remark(finding.verdict, finding.place, message, finding.calls))
+    return remarks
 
 
 def as_text(verification: Verification, style: Style = PLAIN) -> str:

@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="whether a failure that needs an integer overflow is a stated limit (default) or refutes",
     )
     add_program_options(parser)
-    add_output_options(parser)
+    add_output_options(parser, ("text", "json", "sarif", "github"))
 
 
 def run(arguments: Namespace) -> int:
@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
     )
     parts, errors = for_each_file(work, arguments.paths)
     verification = Verification(tuple(result for part in parts for result in part.results), tuple(errors))
-    if parts:
+    if parts or arguments.format in ("sarif", "github"):
         write_report(report, verification, arguments)
     for error in {str(error): error for error in errors}.values():
         complain(error)
