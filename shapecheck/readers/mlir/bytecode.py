@@ -34,7 +34,7 @@ def _has_loose_loop(module: Any) -> bool:
     """Whether the types of a loop differ between its parts, which its custom form cannot say."""
     from jaxlib.mlir import ir
 
-    loose = []
+    loose: list[Any] = []
 
     def visit(op: Any) -> Any:
         if op.name in ("stablehlo.while", "mhlo.while"):

@@ -33,6 +33,8 @@ _label = re.compile(rf"\^{NAME}{SPACE}", re.ASCII).match
 _token = re.compile(rf"->|[@#!]{NAME}|[\w$.]+|(?s:.)", re.ASCII).match
 _CONNECTORS = frozenset({",", "=", ":", "->", "applies"})
 """After one of these the op must go on."""
+_QUOTING = ("llvm.call_intrinsic", "pdl_interp.create_operation")
+"""These begin with what looks like a generic op."""
 _BARE_STATEMENTS = frozenset({"return", "yield", "call", "call_indirect", "assert", "br", "cond_br"})
 
 
@@ -47,7 +49,7 @@ class _Scan:
     def __init__(self, parser: Parser, draft: Draft) -> None:
         self.parser = parser
         self.draft = draft
-        self.previous = ""
+        self.previous = "=" if draft.name in _QUOTING else ""
         self.open: list[int] = []
         """The offsets of the brackets that are open."""
         self.unknown: dict[str, Value] = {}
@@ -118,7 +120,16 @@ class _Scan:
         word = found[1]
         if word in ("loc", "func", "module"):
             return text.startswith("(", found.end()) if word == "loc" else starts_line
-        return "." in word or word in _BARE_STATEMENTS
+        if "." in word or word in _BARE_STATEMENTS:
+            return True
+        # Where any word may be an op, only the layout tells one from a clause on a line of its own.
+        return bool(parser.default_dialect) and starts_line and self.is_aligned(start, found.end())
+
+    def is_aligned(self, start: int, end: int) -> bool:
+        """Whether the word here starts a line in this op's column, and opens no bracket as clauses do."""
+        text = self.parser.text
+        indent = text[text.rfind("\n", 0, start) : start]
+        return text.endswith(indent, 0, self.draft.start) and not text.startswith(("(", "{", "["), end)
 
     def at_label(self) -> bool:
         """Whether this `^name` starts a block, and is not a successor."""
@@ -151,6 +162,7 @@ class _Scan:
             return
         elif character in "([{":
             self.open.append(start)
+            parser.reach(parser.depth + len(self.open))
             self.every_name_typed = True
             parser.advance(start + 1)
         elif character in ")]}":
@@ -229,6 +241,8 @@ class _Scan:
             return bool(self.unknown) and not self.open
         found = _key(text, start)
         if not found or found[1].startswith('"') or found[2] in ("=", ","):
+            return False
+        if "." not in found[1] and text.startswith(":", found.end()):
             return False
         if found[2] == "}":  # one op without operands, or one unit attribute
             return found[1].endswith(("return", "yield", "terminator"))

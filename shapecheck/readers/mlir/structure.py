@@ -41,8 +41,9 @@ def is_ordered(name: str) -> bool:
 
 
 def ends_in_terminator(block: Block) -> bool:
-    # Until 2023, scf.reduce stood before its block's terminator, so it need not be last.
-    return bool(block.ops) and (block.ops[-1].name in TERMINATORS or block.ops[-1].name == "scf.reduce")
+    # Until 2023, scf.reduce stood before its block's terminator, so it is not among those that must be last.
+    name = block.ops[-1].name if block.ops else ""
+    return name in TERMINATORS or name.endswith(("yield", "scf.reduce"))
 
 
 def check_labels(blocks: list[Block], jumps: list[Use], start: int) -> None:
@@ -69,6 +70,8 @@ def check(op: Op) -> None:
         _check_yields(op, *_YIELDS[op.name])
     elif op.name in FUNCTIONS:
         _check_function(op)
+    elif op.name in _UNTERMINATED:
+        _check_regions(op, 1)
     elif op.name == "scf.while":
         _check_while(op)
 

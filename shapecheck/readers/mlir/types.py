@@ -217,7 +217,7 @@ class TypeParser(Cursor, ABC):
         extents = self._extents(word)
         element = self.type()
         encoding_start = self.pos
-        encodings = self.separated(self.attribute) if self.accept(",") else []
+        encodings = self.separated(self._encoding) if self.accept(",") else []
         encoding = self.spelling(encoding_start, self.last) if encodings else ""
         self.expect(">")
         bounds = None
@@ -235,6 +235,18 @@ class TypeParser(Cursor, ABC):
             return Type("other", text)
         dims = None if extents == ["*"] else tuple(None if each == "?" else int(each) for each in extents)
         return Type("tensor", text, dims, element, bounds=bounds)
+
+    def _encoding(self) -> Attribute:
+        if self.peek_word() not in ("offset", "strides"):
+            return self.attribute()
+        # Until 2022, a memref's layout was `offset: ?, strides: [?, 1]`.
+        self.word()
+        self.expect(":")
+        if self.at("["):
+            self.skip_brackets()
+        elif not self.accept("?"):
+            self.integer()
+        return None
 
     def _extents(self, word: str) -> list[str]:
         if word != "vector" and self.accept("*"):

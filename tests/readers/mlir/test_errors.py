@@ -69,7 +69,8 @@ def nested(opener, middle, closer, depth):
 
 NESTINGS = [
     lambda n: in_function(nested("scf.if %c {", "", "}", n), "%c: i1"),
-    lambda n: nested("my.op {", "my.op %c = 0", "}", n).replace("%c = 0", "1"),
+    lambda n: nested("my.op {", "my.op 1", "}", n),
+    lambda n: "my.op " + nested("{a = ", "1", "}", n),
     lambda n: nested('"my.op"() ({', "", "}) : () -> ()", n),
     lambda n: in_function("", "%t: " + nested("tuple<", "", ">", n)),
     lambda n: in_function("", "%t: " + nested("(", "i1", ") -> ()", n)),

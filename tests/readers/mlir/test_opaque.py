@@ -76,3 +76,8 @@ def test_an_unknown_op_may_be_isolated_and_reuse_names():
     )
     assert inner.regions[0].blocks[0].ops[0].results[0].type.text == "f32"
     assert after.operands[0].type.text == "i32"
+
+
+def test_ops_without_their_dialects_prefix():
+    (pattern,) = read('pdl.pattern {\n  %0 = operation\n  rewrite %0\n    with "it"\n}').ops
+    assert [op.name for op in pattern.regions[0].blocks[0].ops] == ["pdl.operation", "pdl.rewrite"]

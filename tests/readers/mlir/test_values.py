@@ -32,6 +32,7 @@ def attribute(text, key="value"):
         ("vector<2x4xi8>", {"kind": "tensor", "dims": (2, 4)}),
         ("vector<2x[4]xi8>", {"kind": "other"}),
         ("memref<?xf32, affine_map<(d0) -> (d0)>, 1>", {"kind": "other"}),
+        ("memref<?x2xf32, offset: ?, strides: [2, 1]>", {"kind": "other"}),
         ("ui32", {"kind": "int", "limits": (0, 2**32 - 1)}),
         ("si8", {"kind": "int", "limits": (-128, 127)}),
         ("f8E4M3FN", {"kind": "float", "bits": 8}),

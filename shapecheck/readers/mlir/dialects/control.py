@@ -19,7 +19,7 @@ FORMS = {
         "condition": "( %i1 ) {} @typed_operands",
         "yield": "{} @typed_operands",
         "execute_region": "@arrow (? no_inline $no_inline )? @region {}",
-        "index_switch": "%index {} @arrow @cases",
+        "index_switch": "%index {} (? -> <r*> )? @cases => r",
         "forall": "@counters @forall_bounds @forall_body {} @segments",
         "forall.in_parallel": "@parallel_ops {}",
         "parallel": "@counters = ( %index* ) to ( %index* ) step ( %index* ) @parallel_body {} @segments",

@@ -142,10 +142,10 @@ func.func @control(%c: i1, %n: index, %a: i32, %r: !row) -> i32 attributes {my.s
   %3 = scf.execute_region -> i32 no_inline {
     scf.yield %a : i32
   }
-  %4 = scf.index_switch %n -> i32
-  case 5 { scf.yield %0 : i32 }
-  case -1 { scf.yield %1 : i32 }
-  default { scf.yield %a : i32 }
+  %4:2 = scf.index_switch %n -> i32, i1
+  case 5 { scf.yield %0, %c : i32, i1 }
+  case -1 { scf.yield %1, %c : i32, i1 }
+  default { scf.yield %a, %c : i32, i1 }
   %5 = scf.parallel (%i) = (%n) to (%n) step (%n) init (%a) -> i32 {
     scf.reduce(%a : i32) {
     ^bb0(%left: i32, %right: i32):

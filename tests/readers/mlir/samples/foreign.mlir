@@ -39,5 +39,9 @@ func.func @f(%t: tensor<?xf32>, %n: index, %x: f32) -> tensor<?xf32> {
   memref.dealloc %buffer : memref<?xf32>
   "some.generic"() : () -> ()
   gpu.barrier
+  %root = llvm.call_intrinsic "llvm.sqrt.f32"(%x) : (f32) -> f32
+  acc.parallel wait({devnum: %n : index}) {
+    acc.yield
+  }
   return %mapped : tensor<?xf32>
 }
