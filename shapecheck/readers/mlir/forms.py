@@ -99,7 +99,9 @@ def _named_types(parser: Parser, draft: Draft, names: str) -> Sequence[Type]:
         elif derived == "bool":
             return [parser.with_element(found, BOOL)]
         elif derived == "element":
-            return [found.element] if found.element else []
+            if found.element is None:
+                raise draft.fault(f"needs a tensor type, not {found}")
+            return [found.element]
         else:
             return [found]
     return []

@@ -32,6 +32,7 @@ _RENAMED = {
     "math.abs": "math.absf",
     "linalg.tensor_expand_shape": "tensor.expand_shape",
     "linalg.tensor_collapse_shape": "tensor.collapse_shape",
+    "linalg.init_tensor": "tensor.empty",
     "linalg.pad_tensor": "tensor.pad",
     "mhlo.dynamic-slice": "mhlo.dynamic_slice",
     "mhlo.dynamic-update-slice": "mhlo.dynamic_update_slice",

@@ -31,6 +31,7 @@ from tests.readers.mlir.support import fault, in_function, read
         ("%0 = scf.if %cond -> i32 { §scf.yield } else { scf.yield }", "scf.yield gives (), but scf.if has"),
         ("§%0 = scf.if %cond -> i32 { scf.yield %a : i32 }", "needs an else region"),
         ("scf.if %cond { §func.return }", "must end with scf.yield"),
+        ("§%0 = tensor.extract %a[] : i32", "needs a tensor type, not i32"),
         ("§retrun", "expected an op, found 'retrun'"),
         ("%0 = arith.cmpi §lt, %a, %a : i32", "must be one of eq, ne, slt"),
         ("stablehlo.compare §LESS, %a, %a : (i32, i32) -> i1", "must be one of EQ, NE"),

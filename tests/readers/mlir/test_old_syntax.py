@@ -16,6 +16,8 @@ TODAYS_COMPARE = f"mhlo.compare GE, %t, %t : ({T}, {T}) -> tensor<?xi1>"
         ('cmpi "slt", %i, %i : index', "arith.cmpi slt, %i, %i : index"),
         ("std.select %c, %i, %i : index", "arith.select %c, %i, %i : index"),
         ("divi_signed %i, %i : index", "arith.divsi %i, %i : index"),
+        ("linalg.init_tensor [%i, 4] : tensor<?x4xf32>", "tensor.empty(%i) : tensor<?x4xf32>"),
+        ("shape.cstr_eq %s, %s", "shape.cstr_eq %s, %s : !shape.shape, !shape.shape"),
         ('assert %c, "m"', 'cf.assert %c, "m"'),
         ("shape.concat %s, %s", "shape.concat %s, %s : !shape.shape, !shape.shape -> !shape.shape"),
         (
@@ -61,3 +63,10 @@ def test_an_operand_in_a_static_list_is_marked():
         "static_strides": (-1,),
         "operandSegmentSizes": (1, 1, 0, 0),
     }
+
+
+def test_a_loop_that_no_longer_exists_is_opaque():
+    (op,) = ops_of(
+        "scf.foreach_thread (%j) in (%i) { scf.foreach_thread.perform_concurrently {} }", ARGUMENTS
+    )
+    assert [value.name for value in op.regions[0].blocks[0].arguments] == ["j"]

@@ -26,18 +26,19 @@ _MODULES = {
     "mhlo": "hlo",
     "chlo": "hlo",
 }
+_PARTLY_KNOWN = ("affine.", "ub.", "scf.foreach_thread")
 
 
 def is_known(name: str) -> bool:
     """Whether the op's dialect is one whose regions and terminators are all known."""
     dialect = name.partition(".")[0]
-    return dialect in _MODULES and dialect not in ("affine", "ub")
+    return dialect in _MODULES and not name.startswith(_PARTLY_KNOWN)
 
 
 def default_inside(name: str) -> str:
     """The dialect that names without a dot belong to in this op's regions, if it is not the usual one."""
     dialect = name.partition(".")[0]
-    return "" if dialect in ("builtin", "func", "affine", "linalg") else dialect
+    return "" if dialect in ("builtin", "func", "affine", "linalg", "scf") else dialect
 
 
 def form(name: str) -> Form | None:

@@ -16,11 +16,11 @@ FORMS = {
     "shape": {
         "add mul div dim get_extent min max": "%a , %a {} : <a*> -> <r> => r",
         "shape_of rank num_elements value_as_shape to_extent_tensor": "%a {} : <a> -> <r> => r",
-        "any broadcast": "%a* {} : <a*> -> <r> => r",
+        "any broadcast": "%a* (? , error = $error:string )? {} : <a*> -> <r> => r",
         "concat": "%a , %a {} (? : <a*> -> <r> )? => r|shape",
         "meet": "%a , %a (? , error = $error:string )? {} : <a*> -> <r> => r",
         "is_broadcastable shape_eq": "%a* {} : <a*> => i1",
-        "cstr_broadcastable cstr_eq": "%a* {} : <a*> => witness",
+        "cstr_broadcastable cstr_eq": "%a* {} (? : <a*> )? => witness",
         "cstr_require": "%i1 , $msg:string {} => witness",
         "assuming_all": "%witness* {} => witness",
         "const_witness": "$passing:bool {} => witness",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shapecheck.program import INDEX
 from shapecheck.readers.mlir.draft import Draft
 from shapecheck.readers.mlir.steps import mixed_list
 
@@ -15,7 +16,7 @@ FORMS = {
         "cast bitcast": "%a {} : <a> to <r> => r",
         "dim": "{} %a , %index : <a> => index",
         "rank": "%a {} : <a> => index",
-        "empty": "( %index* ) {} : <r> => r",
+        "empty": "@extents {} : <r> => r",
         "extract": "%a [ %index* ] {} : <a> => a.element",
         "insert": "%a.element into %a [ %index* ] {} : <a> => a",
         "from_elements": "%r.element* {} : <r> => r",
@@ -35,6 +36,14 @@ FORMS = {
         "yield": "%a {} : <a>",
     }
 }
+
+
+def extents(parser: Parser, draft: Draft) -> None:
+    """The dynamic extents. linalg.init_tensor, which this op replaced, listed the static ones too."""
+    if parser.at("["):
+        mixed_list(parser, draft, "[")
+    else:
+        draft.add(parser.listed("(", parser.use), INDEX)
 
 
 def window(parser: Parser, draft: Draft) -> None:
