@@ -1,0 +1,44 @@
+"""ONNX operators: https://onnx.ai/onnx/operators/
+
+Where ONNX Runtime and the specification differ, these follow ONNX Runtime's CPU kernels.
+"""
+
+from shapecheck_encodings.onnx import (
+    attention,
+    control_flow,
+    elementwise,
+    generators,
+    indexing,
+    layout,
+    linear,
+    microsoft,
+    normalization,
+    quantization,
+    recurrent,
+    reductions,
+    resampling,
+    selection,
+    sequences,
+    signals,
+    windows,
+)
+
+__all__ = [
+    "attention",
+    "control_flow",
+    "elementwise",
+    "generators",
+    "indexing",
+    "layout",
+    "linear",
+    "microsoft",
+    "normalization",
+    "quantization",
+    "recurrent",
+    "reductions",
+    "resampling",
+    "selection",
+    "sequences",
+    "signals",
+    "windows",
+]

@@ -1,0 +1,49 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from shapecheck.interpreter import Context, Tensor
+from shapecheck.terms import Int, eq
+from shapecheck_encodings.onnx.nodes import operator
+from shapecheck_encodings.onnx.operands import ranked
+from shapecheck_encodings.rules import contraction
+from shapecheck_encodings.rules.broadcasting import broadcast_into
+
+
+@operator("MatMul")
+def matmul(op: Context, a: Tensor, b: Tensor) -> Tensor:
+    """As NumPy's: the inner extents agree, and the leading axes broadcast."""
+    return Tensor(contraction.matmul(op.require, a.dims, b.dims))
+
+
+@operator("Gemm com.microsoft.FusedGemm")
+def gemm(op: Context, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
+    """The product of two matrices, either of them transposed, plus a bias that broadcasts to it."""
+    return Tensor(general_product(op, a, b, c))
+
+
+def general_product(op: Context, a: Tensor, b: Tensor, c: Tensor | None) -> tuple[Int, ...]:
+    left = ranked(op, a, "A", 2)[:: -1 if op.integer("transA", 0) else 1]
+    right = ranked(op, b, "B", 2)[:: -1 if op.integer("transB", 0) else 1]
+    shape = contraction.matmul(op.require, left, right)
+    if c:
+        broadcast_into(op.require, c.dims, shape)
+    return shape
+
+
+@operator("Einsum")
+def einsum(op: Context, first: Tensor, *others: Tensor) -> Tensor:
+    """Each letter stands for one extent, or for 1 in some of the inputs."""
+    equation = contraction.parse_einsum(op.attribute("equation", str), 1 + len(others))
+    if equation is None:
+        raise op.malformed("has an equation that does not fit its inputs")
+    shapes = [each.dims for each in (first, *others)]
+    return Tensor(contraction.einsum(op.require, equation, shapes, broadcasts=True))
+
+
+@operator("Det com.microsoft.Inverse")
+def square(op: Context, x: Tensor) -> Tensor:
+    """Takes square matrices, and gives a number or an inverse for each."""
+    dims = ranked(op, x, "the input", 2, None)
+    op.require(eq(dims[-1], dims[-2]), "the matrices of {} are not square", dims)
+    return Tensor(dims[:-2] if op.mnemonic == "Det" else dims)

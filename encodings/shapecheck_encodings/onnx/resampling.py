@@ -1,0 +1,130 @@
+"""Operators that sample an image at other positions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from shapecheck.interpreter import Context, Tensor
+from shapecheck.interpreter.values import LONGEST_SHAPE
+from shapecheck.terms import Int, element_count, eq, gt, iff
+from shapecheck_encodings.onnx import floats
+from shapecheck_encodings.onnx.elements import entry
+from shapecheck_encodings.onnx.nodes import operator
+from shapecheck_encodings.onnx.operands import (
+    FLOAT,
+    INT64,
+    axes_of,
+    fixed,
+    listed,
+    opset,
+    ranked,
+    shaped,
+    some_extent,
+)
+from shapecheck_encodings.rules.broadcasting import valid_extents
+
+
+@operator("Resize Upsample")
+def resize(
+    op: Context,
+    x: Tensor,
+    region: Tensor | None = None,
+    scales: Tensor | None = None,
+    sizes: Tensor | None = None,
+) -> Tensor:
+    """Each axis takes its given size, or its extent times its scale, computed in float32 and rounded down."""
+    if opset(op) < 11:
+        scales = region
+    dims = ranked(op, x, "the input", 1, None)
+    axes = axes_of(op, op.integers("axes", ()) or range(len(dims)), dims)
+    old = [dims[axis] for axis in axes]
+    factors = op.attribute("scales", tuple, None) or _factors(op, scales)
+    wanted = listed(op, sizes) if sizes else ()
+    op.require(bool(factors) != bool(wanted), "it needs either scales or sizes")
+    op.require(
+        len(factors or wanted) == len(axes), "it needs one scale or size for each of {} axes", len(axes)
+    )
+    new = [_scaled(op, size, factor) for size, factor in zip(old, factors)] or _fitted(op, old, wanted)
+    chosen = dict(zip(axes, new))
+    shape = tuple(chosen.get(axis, size) for axis, size in enumerate(dims))
+    valid_extents(op.require, shape)
+    for axis, size in zip(axes, wanted):
+        complaint = "cannot resize axis {} of {} to {}: only an empty axis can give an empty one"
+        op.require(iff(eq(dims[axis], 0), eq(size, 0)), complaint, axis, dims, size)
+    return Tensor(shape)
+
+
+def _factors(op: Context, scales: Tensor | None) -> Sequence[Any]:
+    if not scales:
+        return ()
+    op.expect(scales.element.kind in ("float", "undeclared"), "needs floats as scales")
+    count = fixed(op, element_count(scales.shape), "the number of scales")
+    if count:
+        ranked(op, scales, "the scales", 1)
+    return [entry(op, scales, (place,)) for place in range(min(count, LONGEST_SHAPE))]
+
+
+def _scaled(op: Context, size: Int, factor: floats.Float | None) -> Int:
+    if factor is None:
+        return op.unknown_integer(0, INT64.limits[1])
+    if factor == 1.0:
+        return size
+    if (value := floats.actual(factor)) is not None:
+        op.require(value > 0, "the scale {} is not positive", value)
+    elif isinstance(factor, floats.Real):
+        op.require(gt(factor.top, 0), "a scale is not positive")
+    product = floats.multiply(op, floats.from_integer(size, FLOAT), factor, FLOAT)
+    found = None if product is None else floats.to_integer(op, product, FLOAT)
+    return some_extent(op) if found is None else found
+
+
+def _fitted(op: Context, old: Sequence[Int], wanted: Sequence[Int]) -> Sequence[Int]:
+    """The sizes, or the nearest that keep the proportions."""
+    policy = op.attribute("keep_aspect_ratio_policy", str, "stretch")
+    if policy == "stretch":
+        return wanted
+    numbers: Any = [*old, *wanted]
+    if not all(isinstance(size, int) for size in numbers):
+        return [some_extent(op) for _ in old]
+    ratios = [
+        floats.rounded(new / size, FLOAT) if size else 1.0 for size, new in zip(numbers, numbers[len(old) :])
+    ]
+    scale = min(ratios) if policy == "not_larger" else max(ratios)
+    return [int(floats.rounded(scale * size, FLOAT) + 0.5) for size in numbers[: len(old)]]
+
+
+@operator("GridSample com.microsoft.GridSample")
+def grid_sample(op: Context, x: Tensor, grid: Tensor) -> Tensor:
+    """The input's channels at each point of a grid, which has one coordinate for each spatial axis."""
+    dims = ranked(op, x, "the input", 4, 5)
+    points = ranked(op, grid, "the grid", len(dims))[1:-1]
+    shaped(op, grid, "the grid", dims[0], *points, len(points))
+    return Tensor((*dims[:2], *points))
+
+
+@operator("AffineGrid")
+def affine_grid(op: Context, theta: Tensor, size: Tensor) -> Tensor:
+    """A grid of points for an image of the given size, from one affine matrix for each image."""
+    dims = listed(op, size)
+    op.require(len(dims) in (4, 5), "the size {} is not that of a 2-D or 3-D image", dims)
+    count = len(dims) - 2
+    shaped(op, theta, "theta", dims[0], count, count + 1)
+    return Tensor(valid_extents(op.require, (dims[0], *dims[2:], count)))
+
+
+@operator("RoiAlign")
+def roi_align(op: Context, x: Tensor, regions: Tensor, images: Tensor) -> Tensor:
+    """A patch of a fixed size for each region, each of which names its image."""
+    channels, (count,) = ranked(op, x, "the input", 4)[1], ranked(op, images, "the batch indices", 1)
+    shaped(op, regions, "the regions", count, 4)
+    patch = op.integer("output_height", 1), op.integer("output_width", 1)
+    return Tensor(valid_extents(op.require, (count, channels, *patch)))
+
+
+@operator("MaxRoiPool")
+def max_roi_pool(op: Context, x: Tensor, regions: Tensor) -> Tensor:
+    """A patch of a fixed size for each region."""
+    channels, count = ranked(op, x, "the input", 4)[1], ranked(op, regions, "the regions", 2)[0]
+    shaped(op, regions, "the regions", count, 5)
+    return Tensor(valid_extents(op.require, (count, channels, *op.integers("pooled_shape"))))
