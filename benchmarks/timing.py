@@ -1,7 +1,6 @@
 """Measure CPU time and memory, and print them beside a peer's."""
 
 import compileall
-import os
 import subprocess
 import sys
 import time
@@ -12,6 +11,14 @@ from typing import NamedTuple
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT.parent / "shared" / "corpus"
 SHAPECHECK = [sys.executable, "-m", "shapecheck"]
+
+# A process counts the memory of the one that started it, so a small one starts it.
+_LAUNCHER = """
+import os, sys
+silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence), 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -42,13 +49,12 @@ def process_cost(command, repeats=3, statuses=(0, 1, 3)):
     _compile_sources()
     costs = []
     for _ in range(repeats):
-        with subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in statuses:
-            raise RuntimeError(f"{command} ended with status {os.waitstatus_to_exitcode(status)}")
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        status, seconds, kilobytes = subprocess.check_output(
+            [sys.executable, "-Sc", _LAUNCHER, *map(str, command)]
+        ).split()
+        if int(status) not in statuses:
+            raise RuntimeError(f"{command} ended with status {int(status)}")
+        costs.append(Cost(float(seconds), int(kilobytes) / 1024))
     return min(costs)
 
 

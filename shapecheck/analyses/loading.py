@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any, TypeAlias
+from codecs import iterdecode
+from io import BytesIO
+from itertools import chain
+from typing import Any, BinaryIO, TypeAlias
 
 from shapecheck.errors import InputError, Place
 from shapecheck.interpreter.validation import validate
@@ -14,6 +17,8 @@ ProgramSource: TypeAlias = Any
 """A path, MLIR text, the bytes of a file, an `onnx.ModelProto`, a JAX `Exported` or an MLIR module."""
 
 SUFFIXES = (".mlir", ".mlirbc", ".onnx")
+
+_PIECE_BYTES = 1 << 20
 
 
 def is_path(source: ProgramSource) -> bool:
@@ -57,7 +62,7 @@ def _read(source: ProgramSource, split: bool) -> list[Program]:
     if isinstance(source, str):
         return _read_mlir(Source("<text>", source), split)
     if isinstance(source, bytes):
-        return _read_mlir(Source("<bytes>", _text(source, "<bytes>")), split)
+        return _read_mlir(Source("<bytes>", _text(BytesIO(source), "<bytes>")), split)
     if hasattr(source, "opset_import"):
         return [_read_onnx(source, "<model>")]
     if hasattr(source, "mlir_module"):
@@ -73,23 +78,28 @@ def _read(source: ProgramSource, split: bool) -> list[Program]:
 def _file_text(path: str) -> str:
     try:
         if path == "-":
-            return _text(sys.stdin.buffer.read(), "<stdin>")
+            return _text(sys.stdin.buffer, "<stdin>")
         with open(path, "rb") as file:
-            return _text(file.read(), path)
+            return _text(file, path)
     except OSError as problem:
         raise InputError(f"cannot read this file: {problem.strerror}", Place(path)) from None
 
 
-def _text(data: bytes, name: str) -> str:
+def _text(file: BinaryIO, name: str) -> str:
     from shapecheck.readers.mlir.bytecode import bytecode_text, is_bytecode
 
-    if is_bytecode(data):
-        return bytecode_text(data, name)
+    first = file.read(_PIECE_BYTES)
+    if is_bytecode(first):
+        return bytecode_text(first + file.read(), name)
+    # Piece by piece, so that a file of weights is never in memory twice.
+    text = ""
     try:
-        return data.decode()
+        for piece in iterdecode(chain([first], iter(lambda: file.read(_PIECE_BYTES), b"")), "utf-8"):
+            text += piece
     except UnicodeDecodeError as problem:
-        line = data.count(b"\n", 0, problem.start) + 1
+        line = text.count("\n") + problem.object.count(b"\n", 0, problem.start) + 1
         raise InputError("this is neither UTF-8 text nor MLIR bytecode", Place(name, line)) from None
+    return text
 
 
 def _read_mlir(source: Source, split: bool) -> list[Program]:

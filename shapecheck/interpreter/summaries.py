@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import INDEX, Function, Type
 from shapecheck.prover import Prover
-from shapecheck.terms import Int, Symbol, eq, is_bool, ite, substitute, symbol, symbols_of
+from shapecheck.terms import Int, Symbol, bounds, eq, is_bool, ite, substitute, symbol, symbols_of
 
 if TYPE_CHECKING:
     from shapecheck.interpreter.machine import Machine
@@ -47,14 +47,13 @@ def _is_plain(value: Tensor) -> bool:
 def _generalised(value: Tensor, declared: Type, actual: dict[Symbol, Int]) -> Tensor:
     """The value with a parameter for each number, the same one for equal terms."""
 
-    def parameter(number: Int, low: int, high: int) -> Symbol:
+    def parameter(number: Int, smallest: int, largest: int) -> Symbol:
+        # A coarse range serves many calls, and still shows that small sums do not overflow.
+        (low, high), rung = bounds(number), max(largest >> 10, 1)
+        low = smallest if low is None else min(max(low // rung * rung, smallest), 0)
+        high = largest if high is None else max(min(-(-high // rung) * rung, largest), 1)
         for earlier, its in actual.items():
-            if (
-                its is number
-                and not isinstance(number, int)
-                and low <= (earlier.low or 0)
-                and (earlier.high or 0) <= high
-            ):
+            if its is number and not isinstance(number, int) and bounds(earlier) == (low, high):
                 return earlier
         fresh = symbol(f"parameter_{len(actual)}", low, high, origin="parameter")
         actual[fresh] = number
