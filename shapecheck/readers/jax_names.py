@@ -8,7 +8,10 @@ from keyword import iskeyword
 
 from shapecheck.program import Function, Op, Program, Value
 
-_DEFINITION = r"'([A-Za-z_]\w*)' = \{\d+\} from specification '\1' for dimension .*? \(= \{(\d{1,4})\}\)"
+_VARIABLE = r"'([A-Za-z_]\w*)' = \{(\d{1,4})\} from specification"
+_WHOLE_DIMENSION = (
+    r"'([A-Za-z_]\w*)' = \{\d+\} from specification '\1' for dimension .{0,999}? \(= \{(\d{1,4})\}\)"
+)
 
 
 def name_dimensions(program: Program) -> None:
@@ -22,7 +25,7 @@ def name_dimensions(program: Program) -> None:
 
 
 def _name_arguments(function: Function, ops: list[Op]) -> None:
-    assertions = [op for op in ops if op.attributes.get("call_target_name") == "shape_assertion"]
+    assertions = _assertions(ops)
     if not assertions or any("dimension_names" in given for given in function.argument_attributes):
         return
     sizes = {op.results[0]: op for op in ops if op.name.endswith("hlo.get_dimension_size") and op.results}
@@ -32,7 +35,7 @@ def _name_arguments(function: Function, ops: list[Op]) -> None:
     sizes |= {op.results[0]: sizes[op.operands[0]] for op in converts if op.operands[0] in sizes}
     names: dict[tuple[Value, object], str] = {}
     taken = {argument.name for argument in function.arguments}
-    for name, size in _definitions(assertions):
+    for name, size in _definitions(assertions, _WHOLE_DIMENSION):
         read = sizes.get(size)
         axis = read and read.attributes.get("dimension")
         if read and read.operands and isinstance(axis, int) and name not in taken and not iskeyword(name):
@@ -45,10 +48,20 @@ def _name_arguments(function: Function, ops: list[Op]) -> None:
     function.argument_attributes = attributes
 
 
-def _definitions(assertions: list[Op]) -> Iterator[tuple[str, Value]]:
-    """Each variable that a message says is a whole dimension, and the operand that holds that dimension."""
+def dimension_variables(function: Function) -> dict[str, Value]:
+    """The scalar that holds each dimension variable, also one such as the `h` of a dimension `16*h`."""
+    ops = function.body.blocks[0].ops if function.body and function.body.blocks else []
+    return dict(_definitions(_assertions(ops), _VARIABLE))
+
+
+def _assertions(ops: list[Op]) -> list[Op]:
+    return [op for op in ops if op.attributes.get("call_target_name") == "shape_assertion"]
+
+
+def _definitions(assertions: list[Op], pattern: str) -> Iterator[tuple[str, Value]]:
+    """Each variable that the pattern finds in a message, and the operand that it points to."""
     for op in assertions:
         message = op.attributes.get("error_message")
-        for name, place in re.findall(_DEFINITION, message) if isinstance(message, str) else ():
+        for name, place in re.findall(pattern, message) if isinstance(message, str) else ():
             if int(place) + 1 < len(op.operands):
                 yield name, op.operands[int(place) + 1]

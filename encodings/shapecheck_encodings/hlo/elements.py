@@ -13,7 +13,6 @@ from shapecheck.terms import (
     absolute,
     and_,
     ge,
-    gt,
     iff,
     ite,
     lt,
@@ -21,15 +20,11 @@ from shapecheck.terms import (
     minimum,
     not_,
     or_,
-    trunc_div,
     wrap,
 )
+from shapecheck_encodings.hlo.division import sign, truncated
 from shapecheck_encodings.rules import integers
 from shapecheck_encodings.rules.integers import as_unsigned, from_bits
-
-
-def _quotient(op: Context, dividend: Int, divisor: Int) -> Int:
-    return op.simplify(trunc_div(dividend, divisor))
 
 
 def _shifted(op: Context, type: Type, amount: Int, result: Callable[[int], Int]) -> Int:
@@ -46,7 +41,7 @@ def _shift_right(op: Context, type: Type, value: Int, amount: Int) -> Int:
 ON_INTEGERS: dict[str, Callable[..., Int]] = {
     "abs": lambda op, type, a: op.fit(op.simplify(absolute(a)), type),
     "negate": lambda op, type, a: op.fit(-a, type),
-    "sign": lambda op, type, a: op.simplify(ite(gt(a, 0), 1, ite(lt(a, 0), -1, 0))),
+    "sign": lambda op, type, a: sign(op, a),
     "not": lambda op, type, a: sum(type.limits) - a,
     "popcnt": lambda op, type, a: integers.count_bits(op, a, type, lambda digits: digits.count("1")),
     "count_leading_zeros": lambda op, type, a: integers.count_bits(op, a, type, integers.leading_zeros),
@@ -54,8 +49,8 @@ ON_INTEGERS: dict[str, Callable[..., Int]] = {
     "subtract": lambda op, type, a, b: op.fit(a - b, type),
     "multiply": lambda op, type, a, b: op.fit(a * b, type),
     "mulhi": lambda op, type, a, b: a * b // (1 << type.bits),
-    "divide": lambda op, type, a, b: op.fit(_quotient(op, a, b), type),
-    "remainder": lambda op, type, a, b: a - b * _quotient(op, a, b),
+    "divide": lambda op, type, a, b: op.fit(truncated(op, a, b)[0], type),
+    "remainder": lambda op, type, a, b: truncated(op, a, b)[1],
     "power": lambda op, type, a, b: integers.power(op, a, b, type),
     "maximum": lambda op, type, a, b: op.simplify(maximum(a, b)),
     "minimum": lambda op, type, a, b: op.simplify(minimum(a, b)),
@@ -78,6 +73,8 @@ ON_TRUTHS: dict[str, Callable[..., Bool]] = {
     **dict.fromkeys(("or", "add", "maximum"), or_),
 }
 
+_MIXING = ("and", "or", "xor", "shift_left", "shift_right_logical", "shift_right_arithmetic")
+
 
 def computation(op: Context, mnemonic: str, type: Type) -> Callable[..., Any] | None:
     """The function that an op applies to elements of this type, if we follow it."""
@@ -85,4 +82,11 @@ def computation(op: Context, mnemonic: str, type: Type) -> Callable[..., Any] | 
         return ON_TRUTHS.get(mnemonic)
     if type.kind != "int" or mnemonic not in ON_INTEGERS:
         return None
-    return lambda *entries: ON_INTEGERS[mnemonic](op, type, *entries)
+
+    def compute(*entries: Int) -> Int:
+        # This is how hashes and random numbers are made, not sizes, and their terms would swamp the solver.
+        if type.unsigned and mnemonic in _MIXING and not any(isinstance(entry, int) for entry in entries):
+            return op.estimate(type)
+        return ON_INTEGERS[mnemonic](op, type, *entries)
+
+    return compute

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from shapecheck.interpreter import Context, Tensor, Unsupported, encoding
 from shapecheck.program import DialectAttribute, Type
 from shapecheck.terms import Bool, Int, Shape, and_, element_count, eq, ge, ite, le, maximum, minimum, ne, or_
+from shapecheck_encodings.hlo.division import choice
 from shapecheck_encodings.hlo.elements import computation
 from shapecheck_encodings.hlo.reading import case_of, hlo
 from shapecheck_encodings.rules import contents, integers
@@ -139,9 +141,7 @@ def select(op: Context, predicate: Tensor, yes: Tensor, no: Tensor) -> Tensor:
     op.expect(predicate.element.is_bool, "needs a predicate of i1")
     is_followed = _same_elements(op, (yes, no)).kind == "int"
 
-    def choose(condition: Bool, a: Any, b: Any) -> Any:
-        return op.simplify(ite(condition, a, b))
-
+    choose = partial(choice, op)
     if predicate.shape == () and is_followed:
         return _apply(op, (yes, no), lambda a, b: choose(predicate.truth, a, b))
     return _apply(op, (_scalar_or_like(predicate, yes), yes, no), choose if is_followed else None)

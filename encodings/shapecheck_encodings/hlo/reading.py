@@ -10,6 +10,7 @@ from shapecheck.interpreter import Context, Tensor, Unsupported, encoding
 from shapecheck.interpreter.registry import Rule
 from shapecheck.program import DialectAttribute, Type
 from shapecheck.terms import Int, Shape, with_rank
+from shapecheck_encodings.hlo.division import halves_joined
 from shapecheck_encodings.rules.broadcasting import valid_extents
 
 Dims = tuple[Int, ...]
@@ -130,4 +131,4 @@ def static_shape(type: Type) -> tuple[int, ...]:
 
 def tidy(op: Context, shape: Sequence[Int]) -> Dims:
     """The shape, as simple as what is known here makes it."""
-    return tuple(map(op.simplify, shape))
+    return tuple(halves_joined(op.simplify(size)) for size in shape)

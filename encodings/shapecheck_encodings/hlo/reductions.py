@@ -10,7 +10,7 @@ from shapecheck.interpreter import Context, Tensor, Unsupported, encoding
 from shapecheck.program import Type
 from shapecheck.terms import Int, Shape, and_, ge, gt, le
 from shapecheck_encodings.hlo.elements import computation
-from shapecheck_encodings.hlo.reading import Dims, axes_of, hlo, require_shape
+from shapecheck_encodings.hlo.reading import Dims, axes_of, hlo
 from shapecheck_encodings.hlo.regions import apply_region, has_elements
 from shapecheck_encodings.rules import contents
 from shapecheck_encodings.rules.broadcasting import same_shape
@@ -28,8 +28,8 @@ def common_dims(op: Context, tensors: Sequence[Tensor]) -> Dims:
 def reduced_together(op: Context, operands: Sequence[Tensor]) -> Dims:
     """The one shape of the inputs, which are followed by a scalar initial value each."""
     op.expect(operands and len(operands) % 2 == 0, "needs an initial value for each input")
-    for initial in operands[len(operands) // 2 :]:
-        require_shape(op, initial, (), "an initial value")
+    if any(initial.shape != () for initial in operands[len(operands) // 2 :]):
+        raise Unsupported("the spec gives no meaning to an initial value that is not a scalar")
     return common_dims(op, operands[: len(operands) // 2])
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.terms import Int, and_, gt
+from shapecheck_encodings.hlo.division import halves_joined
 from shapecheck_encodings.hlo.reading import (
     Dims,
     Fields,
@@ -46,7 +47,7 @@ def _positions(op: Context, dims: Sequence[Int], window: Window) -> Dims:
     counts = []
     for axis, dim in enumerate(dims):
         low, high = window.padding[2 * axis : 2 * axis + 2]
-        padded = low + op.simplify(dilated(dim, window.base_dilations[axis])) + high
+        padded = halves_joined(low + op.simplify(dilated(dim, window.base_dilations[axis])) + high)
         reach = op.simplify(dilated(window.sizes[axis], window.dilations[axis]))
         counts.append(op.simplify(window_count(padded, reach, window.strides[axis])))
     return tuple(counts)
@@ -87,9 +88,11 @@ def _convolved(op: Context, image: Tensor, kernel: Tensor, padding: Sequence[Int
     feature_groups(op.require, features, inputs, outputs, groups)
     splits_evenly(op.require, outputs, batch_groups, "the kernel's output features")
     batch = splits_evenly(op.require, batch, batch_groups, "the batch")
-    strides, base, dilations = (
-        per_axis(op, name, rank - 2, 1) for name in ("window_strides", "lhs_dilation", "rhs_dilation")
-    )
+    names = ("window_strides", "lhs_dilation", "rhs_dilation")
+    strides, base, dilations = lists = [op.integers(name, ()) or (1,) * (rank - 2) for name in names]
+    for name, entries in zip(names, lists):
+        # MLIR reads a `dynamic_conv` with this fault, and fails on it only once the padding is known.
+        op.require(len(entries) == rank - 2, "{} is {}, for {} spatial axes", name, entries, rank - 2)
     extents = (batch, outputs, *_positions(op, spatial, Window(sizes, strides, base, dilations, padding)))
     order = _layout(op, fields, "output", ("batch", "feature"), rank)
     return Tensor(tuple(extents[order.index(axis)] for axis in range(rank)))
