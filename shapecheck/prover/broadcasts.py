@@ -79,6 +79,8 @@ class _Group:
         table = self.table
         if term.kind == "sum":
             return None
+        if term.kind == "not":
+            return self.everything ^ table[term.args[0]]
         if term.kind in ("and", "or"):
             result = table[term.args[0]]
             for arg in term.args[1:]:
@@ -96,6 +98,8 @@ class _Group:
 
 def _equated(zero: Term) -> tuple[Any, Any] | None:
     p = zero.args[0]
+    if p.kind != "sum":
+        return None
     return (p.args[0], 1) if p.data == (1, -1) else p.args if p.data == (1, -1, 0) else None
 
 
@@ -182,7 +186,7 @@ class Broadcasts:
 
     def _open(self, claim: BoolTerm) -> tuple[_Group, int] | None:
         """The group of a claim that has a truth table, and the assignments that its facts allow."""
-        group = self._group_of(claim) if self.is_expressible(claim) else None
+        group = self._group_of(claim) if has_table_form(claim) and self.is_expressible(claim) else None
         if group is None:
             return None
         if group not in self._recent:
@@ -201,8 +205,8 @@ class Broadcasts:
         return True
 
     def decide(self, claim: BoolTerm) -> bool | None:
-        """Whether one compatibility follows from the facts, or None if the tables cannot tell."""
-        opened = self._open(claim) if claim.kind == "compatible" else None
+        """Whether a claim follows from the facts, or None if the tables cannot tell."""
+        opened = self._open(claim)
         if opened is None:
             return None
         group, allowed = opened
@@ -230,9 +234,7 @@ class Broadcasts:
         """A minimal set of labelled facts that proves all the claims, or None if the tables cannot tell."""
         if len(claims) > _MOST_TABLES // 2:
             return None
-        if not all(
-            claim.kind == "compatible" and self._open(claim) and self._is_exact(claim) for claim in claims
-        ):
+        if not all(self._open(claim) and self._is_exact(claim) for claim in claims):
             return None
         failing: list[int] = []
         truths: dict[Fact, list[tuple[int, int]]] = {}
@@ -264,6 +266,24 @@ class Broadcasts:
         return core[::-1]
 
 
+def has_table_form(claim: BoolTerm) -> bool:
+    """Whether failing takes at most one pair of extents told apart, which three values allow."""
+    if claim.kind == "compatible":
+        return True
+    pairs = 0
+    for case in claim.args if claim.kind == "or" else (claim,):
+        equated = _equated(case) if case.kind == "zero" else None
+        if case.kind == "compatible" or (equated is not None and equated[1] != 1):
+            pairs += 1
+        elif equated is None and not _is_not_one(case):
+            return False
+    return pairs <= 1
+
+
+def _is_not_one(term: Term) -> bool:
+    return term.kind == "not" and term.args[0].kind == "zero" and term.args[0].args[0].data == (1, -1)
+
+
 def _admits_small(unknown: Term) -> bool:
     return isinstance(unknown, Symbol) and all(intervals.contains(t.bounds(unknown), n) for n in (1, 3))
 
@@ -275,7 +295,7 @@ def _may_be_expressible(term: Term) -> bool:
         return term.data in ((1, -1), (1, -1, 0))
     if term.kind in ("compatible", "stretched"):
         return all(not isinstance(arg, int) and arg.kind != "sum" for arg in term.args)
-    return term.kind in ("and", "or") or _admits_small(term)
+    return term.kind in ("and", "or") or _admits_small(term) or _is_not_one(term)
 
 
 def _holds_when_small(condition: BoolTerm) -> bool:

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from shapecheck.terms import Bool, Extents, Model, Symbol, Term, conjuncts, evaluate, symbols_of
+from shapecheck.terms import (
+    Bool,
+    Extents,
+    Model,
+    Symbol,
+    Term,
+    conjuncts,
+    default_value,
+    evaluate,
+    symbols_of,
+)
 
 Unknown = Symbol | Extents
 Item = TypeVar("Item")
@@ -23,6 +33,15 @@ Part = tuple[Bool, Fact]  # One conjunct of a fact.
 
 def in_order(unknowns: Iterable[Unknown]) -> list[Unknown]:
     return sorted(unknowns, key=lambda unknown: (unknown.name, unknown.key))
+
+
+def symbols_in(formulas: Iterable[Any]) -> set[Unknown]:
+    return set(symbols_of(tuple(formulas)))
+
+
+def simplest(unknown: Unknown) -> Any:
+    """What a model means by leaving an unknown out."""
+    return {} if isinstance(unknown, Extents) else default_value(unknown)
 
 
 def nearest_first(

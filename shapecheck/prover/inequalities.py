@@ -15,15 +15,16 @@ from shapecheck.terms.division import divide
 
 _MOST_FACTS_PER_ATOM = 8
 _MOST_ATOMS = 16
+_DEEPEST = 20
 
 
 class Elimination:
     """One search, which gives up after `steps` steps."""
 
-    __slots__ = ("_failed", "_knowledge", "steps")
+    __slots__ = ("_depth", "_failed", "_knowledge", "steps")
 
     def __init__(self, knowledge: Knowledge, steps: int) -> None:
-        self._knowledge, self.steps = knowledge, steps
+        self._knowledge, self.steps, self._depth = knowledge, steps, 0
         self._failed: set[IntTerm] = set()
 
     def is_negative(self, g: Int, used: tuple[Int, ...] = ()) -> bool:
@@ -38,23 +39,24 @@ class Elimination:
         atoms = atoms_of(g)
         if len(atoms) > _MOST_ATOMS:
             return False
-        atoms.sort(key=lambda atom: -atom.height)
+        weights = {atom: _weight_of(atom, g) for atom in atoms}
+        atoms.sort(key=lambda atom: (-atom.height, _difficulty(weights[atom])))
         for atom in atoms:
-            if self._eliminates(g, atom, used):
+            if self._eliminates(g, atom, weights[atom], used):
                 self._failed.discard(g)
                 return True
         return False
 
-    def _eliminates(self, g: IntTerm, atom: IntTerm, used: tuple[Int, ...]) -> bool:
+    def _eliminates(self, g: IntTerm, atom: IntTerm, weight: Int, used: tuple[Int, ...]) -> bool:
         facts = self._knowledge.comparisons.get(atom)
         if not facts and not atom.args and g.height <= 1 and g.kind != "product":
             return False
-        weight = _weight_of(atom, g)
         sign = self._sign(weight)
         if not sign:
             return False
+        repeats = 2 if atom in atoms_of(weight) else 1
         for row in self._rows(atom, sign):
-            if row in used or self.steps <= 0:
+            if used.count(row) >= repeats or self.steps <= 0:
                 continue
             opposing = _weight_of(atom, row) * -sign
             if t.ge(opposing, 0) is True and self._step(
@@ -72,7 +74,10 @@ class Elimination:
 
     def _step(self, g: Int, used: tuple[Int, ...]) -> bool:
         self.steps -= 1
-        return self.is_negative(_tightened(g), used)
+        self._depth += 1
+        is_negative = self._depth <= _DEEPEST and self.is_negative(_tightened(g), used)
+        self._depth -= 1
+        return is_negative
 
     def _sign(self, weight: Int) -> int:
         """1 if the weight is never negative, -1 if it is never positive, and 0 if neither is known."""
@@ -93,6 +98,8 @@ class Elimination:
             dividend, divisor = atom.args
             remainder = dividend - divisor * atom
             yield remainder if sign > 0 else divisor - 1 - remainder
+            if not isinstance(divisor, int) and self.is_negative(-dividend - 1):
+                yield dividend - atom if sign > 0 else atom
         elif atom.kind == ("min" if sign > 0 else "max"):
             for arm in atom.args:
                 yield sign * (arm - atom)
@@ -104,6 +111,14 @@ def _weight_of(atom: IntTerm, p: Int) -> Int:
     if p.kind == "sum" and not any(term.kind == "product" and atom in term.args for term in p.args):
         return p.data[p.args.index(atom)] if atom in p.args else 0
     return polynomials.split_multiple(p, (atom,))[0]
+
+
+def _difficulty(weight: Int) -> int:
+    """Atoms of simple and positive weight go first, which takes an index apart from its last digit."""
+    if isinstance(weight, int):
+        return 0
+    size = sum(len(t.factors_of(term)) for term in t.linear_parts(weight)[0])
+    return size if weight.low is not None and weight.low >= 0 else 100 + size
 
 
 def _cancel(g: IntTerm, weight: Int, row: Int, opposing: Int) -> Int:

@@ -121,6 +121,21 @@ class Knowledge:
             pending += [] if unknown.high is None else [t.le(value, unknown.high)]
         return [condition for condition in added if condition in self.residue], goal
 
+    def has_bound(self, c: Bool) -> bool:
+        """Whether `c` is in the residue, or an inequality that differs from it by a smaller constant is."""
+        if isinstance(c, bool) or c.kind != "nonneg":
+            return c is True or c in self.residue
+        direction, _, constant = _direction(c.args[0])
+        rival = self._strongest.get(direction)
+        return rival is not None and rival in self.residue and _direction(rival.args[0])[2] <= constant
+
+    def remember(self, proved: Bool) -> None:
+        """Let later proofs build on an inequality about choices, so that each link of a chain is one step."""
+        if isinstance(proved, BoolTerm) and proved.kind == "nonneg":
+            for atom in atoms_of(proved.args[0]):
+                if atom.kind in ("ite", "min", "max", "stretched"):
+                    self._set(self.comparisons.setdefault(atom, {}), proved, None)
+
     def _without_false_cases(self, condition: Bool) -> Bool:
         if isinstance(condition, bool) or condition.kind != "or" or not self.residue:
             return condition
@@ -132,12 +147,12 @@ class Knowledge:
         """Put a fact in the residue unless a stronger one is there, and return what follows from it."""
         consequences: list[Bool] = []
         if fact.kind == "nonneg":
+            if self.has_bound(fact):
+                return []
             p = fact.args[0]
             direction, opposite, constant = _direction(p)
             rival = self._strongest.get(direction)
             if rival is not None and rival in self.residue:
-                if _direction(rival.args[0])[2] <= constant:
-                    return []
                 self._index(rival, _ABSENT)
             self._set(self._strongest, direction, fact)
             facing = self._strongest.get(opposite)

@@ -1,24 +1,27 @@
 """The prover: a stack of facts, and the questions that can be asked under it."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from shapecheck import terms as t
-from shapecheck.prover.broadcasts import Broadcasts
+from shapecheck.prover.broadcasts import Broadcasts, has_table_form
 from shapecheck.prover.cores import minimal_core
-from shapecheck.prover.facts import Fact, Facts, Unknown, in_order
+from shapecheck.prover.facts import Fact, Facts, Unknown
 from shapecheck.prover.knowledge import Knowledge
 from shapecheck.prover.reasoning import is_impossible, settle
 from shapecheck.prover.search import Search
+from shapecheck.prover.shrinking import empty_extents, nonzero_extents
 from shapecheck.prover.simplification import Simplifier
-from shapecheck.terms import Bool, BoolTerm, Extents, Model
+from shapecheck.terms import Bool, BoolTerm, Model
 from shapecheck.terms.rewriting import Value
 
 if TYPE_CHECKING:
     from shapecheck.prover.solver import Outcome
 
-DEFAULT_BUDGET = 2_000_000
+DEFAULT_BUDGET = 1_000_000
 _MOST_RETRIES = 8
+_NEARBY_FACTS = 200
 
 
 class Answer(NamedTuple):
@@ -108,11 +111,9 @@ class Prover:
         return None
 
     def _by_table(self, claim: Bool) -> bool | None:
-        return (
-            self._tables().decide(claim)
-            if isinstance(claim, BoolTerm) and claim.kind == "compatible"
-            else None
-        )
+        if isinstance(claim, bool) or not has_table_form(claim):
+            return None
+        return self._tables().decide(claim)
 
     def decide(self, claim: Bool) -> Answer:
         """Whether the facts imply the claim. A refutation supposes that unconnected facts can hold."""
@@ -122,9 +123,9 @@ class Prover:
         if isinstance(claim, BoolTerm) and claim.kind == "and":
             answer = _PROVED
             for part in t.conjuncts(claim):
-                partial = self.decide(part)
-                answer = answer if partial is _PROVED else partial
-                if partial is _REFUTED:
+                of_part = self.decide(part)
+                answer = answer if of_part is _PROVED else of_part
+                if of_part is _REFUTED:
                     break
         elif (follows := self._by_table(claim)) is not None:
             answer = _PROVED if follows else _REFUTED
@@ -150,7 +151,9 @@ class Prover:
         if t.not_(goal) in knowledge.residue:
             return False
         outcome = self._search.satisfy(goal)
-        if isinstance(outcome, dict):
+        if outcome is False:
+            knowledge.remember(t.not_(goal))
+        elif isinstance(outcome, dict):
             self._last_refutation = claim, self._facts.stack[-1], outcome
         return outcome
 
@@ -194,7 +197,7 @@ class Prover:
             return None
         part = next((part for part in t.conjuncts(claim) if self.decide(part) is _REFUTED), claim)
         model = self._model(part, shrink)
-        if model is not None and shrink and _empty_extents(model):
+        if model is not None and shrink and empty_extents(model):
             model = self._with_fewer_empty_extents(claim, model)
         try:
             return model if model is not None and self._facts.falsified_by(claim, model) else None
@@ -216,22 +219,19 @@ class Prover:
         return outcome if isinstance(outcome, dict) else None
 
     def _with_fewer_empty_extents(self, claim: Bool, model: dict[Unknown, Any]) -> dict[Unknown, Any]:
-        """Require one empty extent after another to be nonzero, and keep each demand that can be met."""
-        tried: set[Bool] = set()
+        """Demand that no extent near the claim is 0, or failing that, that each empty one is not."""
+        nearby = [claim, *(part for part, _ in islice(self._facts.connected(claim), _NEARBY_FACTS))]
+        demands = [t.ne(extent, 0) for extent in empty_extents(model)[:_MOST_RETRIES]]
         depth = len(self._scopes)
         try:
-            for _ in range(_MOST_RETRIES):
-                demand = next((t.ne(x, 0) for x in _empty_extents(model) if t.ne(x, 0) not in tried), None)
-                if demand is None:
-                    break
-                tried.add(demand)
+            for demand in dict.fromkeys([t.and_(*nonzero_extents(nearby)), *demands]):
                 self.push()
                 self.assume(demand)
                 better = self._model(claim, True)
-                if better is None:
+                if better is None or len(empty_extents(better)) >= len(empty_extents(model)):
                     self.pop()
-                else:
-                    model = better
+                elif not empty_extents(model := better):
+                    break
         finally:
             while len(self._scopes) > depth:
                 self.pop()
@@ -245,7 +245,7 @@ class Prover:
         if claim is True or not self.proves(claim):
             return []
         parts = [part for part in t.conjuncts(claim) if isinstance(part, BoolTerm)]
-        core = self._tables().needed(parts) if parts and parts[0].kind == "compatible" else None
+        core = self._tables().needed(parts) if parts and has_table_form(parts[0]) else None
 
         def suffices(facts: Sequence[Fact]) -> bool:
             prover = Prover(self.budget)
@@ -268,20 +268,6 @@ class Prover:
         for fact in facts:
             prover.assume(fact.condition)
         return prover.consistent() is False
-
-
-def _empty_extents(model: Model) -> list[t.Int]:
-    empty: list[t.Int] = []
-    for unknown in in_order(
-        u for u, value in model.items() if u.extent and (value == 0 or isinstance(u, Extents))
-    ):
-        if isinstance(unknown, Extents):
-            empty += [
-                t.shapes.applied(unknown, p) for p, value in sorted(model[unknown].items()) if value == 0
-            ]
-        else:
-            empty.append(unknown)
-    return empty
 
 
 class _Scope:

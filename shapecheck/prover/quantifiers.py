@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from shapecheck import terms as t
+from shapecheck.prover.facts import in_order
+from shapecheck.prover.sampling import rank_unknowns
 from shapecheck.terms import Bool, BoolTerm, Int, IntTerm, Shape, Term, Unranked
 from shapecheck.terms.shapes import QUANTIFIED, holds_at, plain
 
@@ -30,9 +32,9 @@ def ground_terms(formulas: Sequence[Bool]) -> list[Term]:
 
 def lemmas(formulas: Sequence[Bool], highest_rank: int | None = None) -> list[Bool]:
     """Lemmas for the formulas. With `highest_rank` they bound every rank instead, and are exact."""
-    if not any(map(is_opaque, ground_terms(formulas))):
-        return []
-    return _Instances(formulas).saturate() if highest_rank is None else _spelled_out(formulas, highest_rank)
+    if highest_rank is not None:
+        return _spelled_out(formulas, highest_rank)
+    return _Instances(formulas).saturate() if any(map(is_opaque, ground_terms(formulas))) else []
 
 
 def _length(term: Term) -> Int:
@@ -42,6 +44,9 @@ def _length(term: Term) -> Int:
 def _spelled_out(formulas: Sequence[Bool], highest_rank: int) -> list[Bool]:
     found: list[Bool] = []
     seen: set[Term] = set()
+    for rank in in_order(rank_unknowns(t.walk(formulas))):
+        if isinstance(rank, IntTerm):
+            found.append(t.le(rank, highest_rank + max(rank.low or 0, 0)))
     while new := [term for term in ground_terms([*formulas, *found]) if is_opaque(term) and term not in seen]:
         seen.update(new)
         for term in new:
@@ -68,6 +73,7 @@ class _Instances:
 
     def saturate(self) -> list[Bool]:
         self._count_lemmas()
+        self._factor_lemmas()
         for _ in range(_ROUNDS):
             asserted, denied = _polarities([*self.formulas, *self.found])
             for statement in denied:
@@ -95,6 +101,15 @@ class _Instances:
             if position not in positions and len(positions) < _MOST_POSITIONS:
                 positions[position] = None
                 self.found[t.implies(statement, holds_at(statement, position))] = None
+
+    def _factor_lemmas(self) -> None:
+        """An element count is a multiple of each extent."""
+        terms = ground_terms(self.formulas)
+        for shape, count in self.counted.items():
+            for divisor in [term.args[1] for term in terms if term.kind == "div" and term.args[0] is count]:
+                positions = [term.args[1] for term in ground_terms([divisor]) if term.kind == "at"]
+                is_extent = t.or_(*[t.eq(divisor, t.extent_from_back(shape, p)) for p in positions])
+                self.found[t.implies(is_extent, t.eq(count % divisor, 0))] = None
 
     def _count_lemmas(self) -> None:
         for _ in range(_ROUNDS):

@@ -1,19 +1,23 @@
 """Proofs and rewriting without a solver, on reduced terms."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from shapecheck import terms as t
+from shapecheck.prover.facts import in_order
 from shapecheck.prover.inequalities import Elimination
-from shapecheck.prover.knowledge import Knowledge
+from shapecheck.prover.knowledge import Knowledge, atoms_of
 from shapecheck.terms import Bool, BoolTerm, Int, Term
 from shapecheck.terms.rewriting import Value
 
 _STEPS = 12
+_THOROUGH_STEPS = 50
 _MOST_REWRITTEN = 24
 _MOST_NEARBY_FACTS = 12
 _HIGHEST_SPLIT = 24
 TALL = 16
+_JOINS = {"compatible": "stretched", "broadcastable": "broadcast"}
 
 
 def is_impossible(knowledge: Knowledge, c: Bool, steps: int = _STEPS, depth: int = 4) -> bool:
@@ -35,8 +39,31 @@ def is_impossible(knowledge: Knowledge, c: Bool, steps: int = _STEPS, depth: int
     if c.kind == "not" and c.args[0].kind == "zero":
         p = c.args[0].args[0]
         return search(p - 1) and Elimination(knowledge, steps).is_negative(-p - 1)
+    if c.kind == "not" and c.args[0].kind in _JOINS and _were_broadcast_together(knowledge, c.args[0]):
+        return True
     if c.kind == "not" and c.args[0].kind == "compatible":
         return is_impossible(knowledge, t.not_(_spelled_out(c.args[0])), steps, 1)
+    return False
+
+
+def _were_broadcast_together(knowledge: Knowledge, claim: BoolTerm) -> bool:
+    """Whether all parts of both sides went into one checked broadcast, and so are compatible in pairs."""
+    join = _JOINS[claim.kind]
+    check: Any = t.compatible if join == "stretched" else t.broadcastable
+
+    def parts(fact: Term) -> list[Term]:
+        return t.walk(fact.args, enters=lambda term: term.kind == join)
+
+    mentions = [knowledge.touching.get(unknown, {}) for unknown in in_order(t.symbols_of(claim))]
+    fewest = min(mentions, key=len)
+    for fact in islice(reversed(fewest), 3):
+        if fact.kind == claim.kind:
+            known = set(parts(fact))
+            inputs = [*claim.args, *(arg for term in parts(claim) if term.kind == join for arg in term.args)]
+            if all(isinstance(x, Term) and (x.kind == join or x in known) for x in inputs) and all(
+                check(*term.args) in knowledge.residue for term in known if term.kind == join
+            ):
+                return True
     return False
 
 
@@ -160,9 +187,23 @@ class Cases:
             if fact.kind in ("nonneg", "zero"):
                 search = Elimination(self.knowledge, self.steps).is_negative
                 p = fact.args[0]
-                if search(p, (p, -p)) or (fact.kind == "zero" and search(-p, (p, -p))):
+                itself = (p, -p) * 2
+                if search(p, itself) or (fact.kind == "zero" and search(-p, itself)):
                     return True
         return False
+
+    def _rounded(self, fact: BoolTerm) -> Iterator[Bool]:
+        """From `w*x + r >= 0` with `r < w` follows `x >= 0`, as when a digit of an index is matched."""
+        p = fact.args[0]
+        if fact.kind != "nonneg" or not any(term.kind == "product" for term in p.args):
+            return
+        for radix in atoms_of(p):
+            digits, rest = t.polynomials.split_multiple(p, (radix,))
+            if (radix.low or 0) > 0 and not isinstance(digits, int):
+                for least, limit in ((1, 0), (0, radix)):
+                    if is_impossible(self.knowledge, t.ge(rest, limit)):
+                        yield t.ge(digits, least)
+                        break
 
     def _cases(self, c: BoolTerm, literals: list[BoolTerm]) -> list[Bool]:
         """Conditions of which one must hold, and each of which simplifies `c`."""
@@ -180,7 +221,12 @@ class Cases:
                 continue
             if condition not in self.knowledge.residue and t.not_(condition) not in self.knowledge.residue:
                 return [condition, t.not_(condition)]
-        for fact in (*literals, *islice(self.knowledge.connected(c), _MOST_NEARBY_FACTS)):
+        nearby = list(islice(self.knowledge.connected(c), _MOST_NEARBY_FACTS))
+        for fact in nearby if self.steps > _THOROUGH_STEPS else ():
+            for consequence in self._rounded(fact):
+                if not self.knowledge.has_bound(consequence):
+                    return [consequence]
+        for fact in (*literals, *nearby):
             cases = t.disjuncts(_spelled_out(fact) if fact.kind == "compatible" else fact)
             if len(cases) > 1 and not any(case in self.knowledge.residue for case in cases):
                 return cases

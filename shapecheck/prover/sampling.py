@@ -7,7 +7,7 @@ from operator import add, and_, floordiv, mul, not_, or_
 from typing import Any
 
 from shapecheck import terms as t
-from shapecheck.prover.facts import Unknown, in_order
+from shapecheck.prover.facts import Unknown, in_order, simplest, symbols_in
 from shapecheck.terms import Bool, Extents, Model, Term, Unranked, intervals
 from shapecheck.terms.evaluation import apply
 
@@ -28,7 +28,7 @@ def satisfying_rows(formulas: Iterable[Bool], columns: dict[Unknown, Column], fi
             continue
         try:
             for term in t.walk((formula,), values):
-                values[term] = _column(term, values, count, columns, fixed)
+                values[term] = column_of(term, values, count, columns, fixed)
         except OverflowError:
             return []
         holds = values[formula]
@@ -38,12 +38,12 @@ def satisfying_rows(formulas: Iterable[Bool], columns: dict[Unknown, Column], fi
     return rows
 
 
-def _column(
+def column_of(
     term: Any, values: dict[Any, Column], count: int, columns: dict[Unknown, Column], fixed: Model
 ) -> Column:
     kind = term.kind
     if not term.args and kind != "literal":
-        return [fixed.get(term, {} if kind == "extents" else t.default_value(term))] * count
+        return [fixed.get(term, simplest(term))] * count
     if kind in ("every", "built"):
         unknowns = t.symbols_of(term)
         varied = [unknown for unknown in unknowns if unknown in columns]
@@ -137,14 +137,14 @@ def _landmarks(terms: list[Term]) -> list[int]:
 
 def rank_unknowns(terms: Iterable[Term]) -> set[Unknown]:
     ranks = [term.args[0] for term in terms if term.kind in ("unknown", "built", "every")]
-    return set(t.symbols_of(tuple(ranks)))
+    return symbols_in(ranks)
 
 
 def satisfying_samples(
     formulas: Sequence[Bool], fixed: Model, stage: int, varied: Iterable[Unknown] | None = None
 ) -> list[dict[Unknown, Any]]:
     """Up to a few models of the formulas, from the points of this stage (0, 1 or 2)."""
-    unknowns = in_order(t.symbols_of(tuple(formulas)) if varied is None else varied)  # type: ignore[arg-type]
+    unknowns = in_order(symbols_in(formulas) if varied is None else varied)
     terms = t.walk(formulas) if stage else []
     ranks = rank_unknowns(terms) if any(isinstance(x, Unranked) or x.kind == "every" for x in terms) else ()
     landmarks = _landmarks(terms) if stage == 2 else ()

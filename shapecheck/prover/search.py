@@ -5,12 +5,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from shapecheck import terms as t
-from shapecheck.prover.facts import Unknown, in_order
+from shapecheck.prover.facts import Unknown, in_order, simplest, symbols_in
 from shapecheck.prover.knowledge import Knowledge
-from shapecheck.prover.reasoning import Cases, settle
+from shapecheck.prover.reasoning import Cases, is_impossible, settle
 from shapecheck.prover.sampling import satisfying_rows, satisfying_samples
 from shapecheck.prover.shrinking import shrink, size_of
-from shapecheck.terms import Bool, Extents, Symbol
+from shapecheck.terms import Bool, BoolTerm, Extents, Symbol
 
 if TYPE_CHECKING:
     from shapecheck.prover.solver import Outcome
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _NEARBY = 48
 _SPLITS = 10
 _STEPS = 24
+_MOST_STEPS = 200
+_MOST_VARIED = 4
 
 
 class Search:
@@ -33,16 +35,17 @@ class Search:
         near: list[Bool] = list(islice(self.knowledge.connected(goal), _NEARBY + 1))
         if len(near) <= _NEARBY:
             return self._solve([goal, *near], None, small)
-        varied = t.symbols_of(goal)
-        local: list[Bool] = [
-            goal,
-            *{fact: None for u in in_order(varied) for fact in self.knowledge.touching.get(u, ())},
-        ]
+        if is_impossible(self.knowledge, goal):
+            return False
+        varied = _outermost_unknowns(goal)
+        touching = self.knowledge.touching
+        local: list[Bool] = [goal, *{fact: None for u in in_order(varied) for fact in touching.get(u, ())}]
         if repairing or self.repair() is True:
-            if satisfying_rows([goal], {}, self.witness) and not repairing:
+            if not repairing and satisfying_rows([goal], {}, self.witness):
                 return {}
-            if samples := satisfying_samples(local, self.witness, 0, varied):
-                return shrink(local, samples[0], self.witness) if small else samples[0]
+            for stage in (0, 1):
+                if samples := satisfying_samples(local, self.witness, stage, varied):
+                    return shrink(local, samples[0], self.witness) if small else samples[0]
         if self._solve([goal, *near], None, False) is False:
             return False
         if repairing or not self.knowledge.unchecked:
@@ -54,7 +57,7 @@ class Search:
     def _solve(self, formulas: list[Bool], varied: frozenset[Unknown] | None, small: bool) -> "Outcome":
         """The first formula is the goal. Unknowns that are not `varied` keep the witness's values."""
         if varied is not None:
-            others = t.symbols_of(tuple(formulas)) - varied  # type: ignore[arg-type]
+            others = symbols_in(formulas) - varied
             if any(isinstance(unknown, Extents) for unknown in others):
                 return "shapes cannot be held fixed"
             values = {u: self.witness.get(u, t.default_value(u)) for u in others if isinstance(u, Symbol)}
@@ -69,25 +72,34 @@ class Search:
         for stage in (1, 2):
             outcome = outcome or self._sample(formulas, stage)
         if outcome is None:
-            simpler = [settle(self.knowledge, formulas[0]), *formulas[1:]] if varied is None else formulas
-            solved = self._ask_solver(simpler)
+            solved = self._ask_solver(formulas, varied is None)
             if not isinstance(solved, dict):
                 return solved
-            unknowns = in_order(t.symbols_of(tuple(formulas)))  # type: ignore[arg-type]
-            outcome = {
-                u: solved.get(u, {} if isinstance(u, Extents) else t.default_value(u)) for u in unknowns
-            }
+            unknowns = in_order(symbols_in(formulas))
+            outcome = {u: solved.get(u, simplest(u)) for u in unknowns}
         if varied is not None:
-            outcome = {u: {} if isinstance(u, Extents) else t.default_value(u) for u in varied} | outcome
+            outcome = {u: simplest(u) for u in varied} | outcome
         return shrink(formulas, outcome, {}) if small else outcome
 
     def _sample(self, formulas: Sequence[Bool], stage: int) -> dict[Unknown, Any] | None:
-        return min(satisfying_samples(formulas, {}, stage), key=size_of, default=None)
+        samples = satisfying_samples(formulas, {}, stage)
+        if not samples and stage < 2 and len(formulas) > _MOST_VARIED and isinstance(formulas[0], BoolTerm):
+            # Random values for many unknowns break some fact, so most keep their simplest.
+            varied = _outermost_unknowns(formulas[0])
+            if len(unknowns := symbols_in(formulas)) > 2 * _MOST_VARIED:
+                rest = {unknown: simplest(unknown) for unknown in unknowns}
+                samples = [rest | sample for sample in satisfying_samples(formulas, {}, stage, varied)]
+        return min(samples, key=size_of, default=None)
 
-    def _ask_solver(self, formulas: Sequence[Bool]) -> "Outcome":
+    def _ask_solver(self, formulas: Sequence[Bool], has_all_facts: bool) -> "Outcome":
         from shapecheck.prover.solver import solve
 
-        return solve(formulas, self.budget)
+        if not has_all_facts:
+            return solve(formulas, self.budget // 10)
+        goal, *facts = formulas
+        steps = min(self.budget // 1000, _MOST_STEPS)
+        cases = Cases(self.knowledge, steps // 5, steps)
+        return solve([settle(self.knowledge, goal), *facts], self.budget, lambda: cases.rule_out(goal))
 
     def repair(self, small: bool = False) -> bool | str:
         """Make the witness satisfy the residue: True, False if nothing does, or why that is not known."""
@@ -107,7 +119,7 @@ class Search:
 
     def adopt(self, values: dict[Unknown, Any]) -> None:
         for unknown, value in values.items():
-            if value == ({} if isinstance(unknown, Extents) else t.default_value(unknown)):
+            if value == (simplest(unknown)):
                 self.witness.pop(unknown, None)
             else:
                 self.witness[unknown] = value
@@ -129,9 +141,7 @@ class Search:
             outcome = shrink([goal, *knowledge.connected(goal)], start, {}) if small else start
         if not isinstance(outcome, dict):
             return outcome
-        earlier = {
-            u: self.witness.get(u, {} if isinstance(u, Extents) else t.default_value(u)) for u in outcome
-        }
+        earlier = {u: self.witness.get(u, simplest(u)) for u in outcome}
         was_complete = not knowledge.unchecked
         self.adopt(outcome)
         if (repaired := self.repair(small)) is not True:
@@ -142,3 +152,20 @@ class Search:
         if was_complete:
             self.adopt(earlier)
         return model | defined
+
+
+def _outermost_unknowns(goal: BoolTerm) -> frozenset[Unknown]:
+    """The unknowns of a small goal. Of a large one, those nearest its root, which few facts mention."""
+    if len(unknowns := t.symbols_of(goal)) <= 2 * _MOST_VARIED:
+        return unknowns
+    found: set[Unknown] = set()
+    queue: list[Any] = [goal]
+    seen = {goal}
+    for term in queue:
+        if term in unknowns:
+            found.add(term)
+            if len(found) == _MOST_VARIED:
+                break
+        queue += [arg for arg in term.args if not isinstance(arg, int) and arg not in seen]
+        seen.update(term.args)
+    return frozenset(found)

@@ -1,12 +1,13 @@
 """Making a model small."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from shapecheck import terms as t
 from shapecheck.prover.facts import Unknown, in_order
 from shapecheck.prover.sampling import rank_unknowns, satisfying_rows
-from shapecheck.terms import Bool, Extents, Model, intervals
+from shapecheck.terms import Bool, Extents, IntTerm, Model, Symbol, Unranked, intervals
 
 _MOST_PASSES = 12
 _NEARBY = 12
@@ -38,6 +39,7 @@ def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) ->
             elif unknown in fixed:
                 current[unknown] = fixed[unknown]
     current |= model
+    _level(formulas, current, [u for u in unknowns if isinstance(u, Symbol)])
     moves: list[tuple[Unknown, int | None]] = [
         (unknown, position)
         for unknown in unknowns
@@ -54,6 +56,28 @@ def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) ->
         else current[unknown]
         for unknown in unknowns
     }
+
+
+def _level(formulas: Sequence[Bool], model: dict[Unknown, Any], symbols: list[Symbol]) -> None:
+    """Lower the largest values together, by capping all of them or by making all equal."""
+    highest = max((model[symbol] for symbol in symbols), default=0)
+    if len(symbols) < 2 or highest <= _NEARBY:
+        return
+    levels = [
+        *range(1, _NEARBY),
+        *(int(_NEARBY * 1.1**step) for step in range(8 * min(highest.bit_length(), 64))),
+    ]
+    levels = [level for level in levels if level < highest]
+    columns: dict[Unknown, list[int]] = {
+        symbol: [
+            intervals.nearest(t.bounds(symbol), value)
+            for level in levels
+            for value in (min(model[symbol], level), level)
+        ]
+        for symbol in symbols
+    }
+    if rows := satisfying_rows(formulas, columns, model):
+        model.update((symbol, column[rows[0]]) for symbol, column in columns.items())
 
 
 def _lower(formulas: list[Bool], model: dict[Unknown, Any], unknown: Unknown, position: int | None) -> bool:
@@ -95,3 +119,30 @@ def _simpler(unknown: Unknown, base: int, value: int) -> list[int]:
 def _between(failed: int, value: int) -> list[int]:
     step = (abs(value - failed) + 31) // 32 * (1 if value > failed else -1)
     return list(range(failed + step, value, step)) if step else []
+
+
+def empty_extents(model: Model) -> list[t.Int]:
+    empty: list[t.Int] = []
+    for unknown in in_order(
+        u for u, value in model.items() if u.extent and (value == 0 or isinstance(u, Extents))
+    ):
+        if isinstance(unknown, Extents):
+            empty += [
+                t.shapes.applied(unknown, p) for p, value in sorted(model[unknown].items()) if value == 0
+            ]
+        else:
+            empty.append(unknown)
+    return empty
+
+
+def nonzero_extents(formulas: list[Bool]) -> Iterator[Bool]:
+    for term in t.walk(formulas):
+        source = term.args[0] if term.kind == "at" else term
+        if isinstance(term, IntTerm) and isinstance(source, Symbol | Extents) and source.extent:
+            yield t.ne(term, 0)
+        elif isinstance(term, Unranked) and term.kind == "unknown" and term.args[1].extent:
+            yield t.every_position(term.rank, partial(_is_nonzero_at, term.args[1]))
+
+
+def _is_nonzero_at(extents: Extents, position: t.Int) -> Bool:
+    return t.ne(t.shapes.applied(extents, position), 0)

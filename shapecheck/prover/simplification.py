@@ -1,13 +1,15 @@
 """Rewriting a term under the facts, in its original symbols."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from shapecheck import terms as t
+from shapecheck.prover.knowledge import atoms_of
 from shapecheck.prover.reasoning import TALL, Cases, Chooser, is_impossible, settle
 from shapecheck.prover.sampling import satisfying_samples
 from shapecheck.terms import Bool, BoolTerm, Int, IntTerm, Symbol, Term
 
-_SPLITS = 12
+_SPLITS = 24
 
 
 class Simplifier(Chooser):
@@ -21,6 +23,8 @@ class Simplifier(Chooser):
 
     def __call__(self, term: Term, args: list[Any]) -> Any:
         result = super().__call__(term, args)
+        if result is None and isinstance(term, IntTerm) and term.kind == "ite" and term.height <= TALL:
+            result = self._as_floor_division(term)
         if result is None:
             result = term if tuple(args) == term.args else t.rebuild(term, args)
         if isinstance(result, BoolTerm):
@@ -28,8 +32,6 @@ class Simplifier(Chooser):
             return result if truth is None else truth
         if not isinstance(result, IntTerm):
             return result
-        if result.height <= TALL and "ite" in (result.kind, term.kind):
-            result = self._as_floor_division(result)
         reduced = self.knowledge.reduce(result)
         if isinstance(reduced, int) or isinstance(result, int):
             return reduced
@@ -40,7 +42,7 @@ class Simplifier(Chooser):
             candidates = [result, *self._multiples_of_a_symbol(result, reduced), *candidates]
         elif not isinstance(candidates[0], Symbol) and result.origin == "input":
             return result
-        return min(candidates, key=lambda candidate: len(t.walk((candidate,))))
+        return min(candidates, key=lambda x: sum(term.kind != "sum" for term in t.walk((x,))))
 
     def _multiples_of_a_symbol(self, x: IntTerm, reduced: IntTerm) -> list[Int]:
         """`x` with each `16*(h // 16)` as `h`, where the facts make them equal."""
@@ -62,23 +64,29 @@ class Simplifier(Chooser):
                         candidate += multiple * (dividend % divisor)
         return [candidate]
 
-    def _as_floor_division(self, x: IntTerm) -> Int:
+    def _as_floor_division(self, x: IntTerm) -> Int | None:
         """Recognize the conditionals with which programs build `//` and `%` from truncating division."""
         quotients = [term for term in t.walk((x,)) if isinstance(term, IntTerm) and term.kind == "div"]
-        for quotient in quotients[-3:] if x.kind == "ite" else ():
-            dividend, divisor = quotient.args
-            floors = [quotient + shift for shift in _shifts(x, quotient)]
-            for candidate in (*floors, dividend % divisor, (divisor - 1 - dividend) % divisor):
-                differs = self.knowledge.reduce(t.ne(x, candidate))
-                if isinstance(differs, BoolTerm) and satisfying_samples([differs], {}, 0):
-                    continue
-                if Cases(self.knowledge, _SPLITS).rule_out(settle(self.knowledge, differs)):
-                    return candidate
-        return x
+        _, then, otherwise = x.args
+        corrections = {sign * step for q in quotients for step in (1, q.args[1]) for sign in (1, -1)}
+        if then - otherwise not in corrections:
+            return None
+        for candidate in _roundings(then, otherwise):
+            differs = self.knowledge.reduce(t.ne(x, candidate))
+            if isinstance(differs, BoolTerm) and satisfying_samples([differs], {}, 0):
+                continue
+            if Cases(self.knowledge, _SPLITS).rule_out(differs):
+                return settle(self.knowledge, candidate, self)
+        return None
 
 
-def _shifts(x: IntTerm, quotient: IntTerm) -> list[Int]:
-    """What the arms of `x` add to the quotient, which the normal form took out of its dividend."""
-    arms = t.walk((x,), enters=lambda term: term.kind == "ite")
-    shifts = [arm - quotient for arm in arms if isinstance(arm, IntTerm) and arm.kind != "ite"]
-    return [shift for shift in shifts if quotient not in t.walk((shift,))][:2]
+def _roundings(*arms: Int) -> Iterator[Int]:
+    """Each arm with its truncating division rounded one way only."""
+    for arm in arms:
+        atoms = [atom for atom in atoms_of(arm) if atom.kind in ("ite", "div")]
+        if not atoms:
+            continue
+        atom = max(atoms, key=lambda atom: atom.height)
+        weight = t.polynomials.split_multiple(arm, (atom,))[0]
+        ways = atom.args[1:] if atom.kind == "ite" else (atom, t.ceil_div(*atom.args))
+        yield from (arm + weight * (way - atom) for way in ways)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapecheck import terms as t
-from shapecheck.prover.facts import Unknown
+from shapecheck.prover.facts import Unknown, symbols_in
 from shapecheck.prover.quantifiers import ground_terms, is_opaque
 from shapecheck.terms import Bool, BoolTerm, Extents, IntTerm, Symbol, Term
 
@@ -50,7 +50,7 @@ class Writer:
         uses = Counter(arg for term in terms for arg in term.args)
         for term in terms:
             self.texts[term] = self._compose(term, uses[term] > 1)
-        for unknown in sorted(t.symbols_of(tuple(filter(is_opaque, terms))), key=lambda u: u.key):  # type: ignore[arg-type]
+        for unknown in sorted(symbols_in(filter(is_opaque, terms)), key=lambda u: u.key):
             if unknown not in self.texts:
                 self.texts[unknown] = self._unknown(unknown)
 

@@ -1,15 +1,16 @@
 """Asking Z3 about reduced formulas."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from shapecheck import terms as t
 from shapecheck.prover import z3_library
-from shapecheck.prover.facts import Unknown
-from shapecheck.prover.quantifiers import lemmas
-from shapecheck.prover.sampling import satisfying_rows
+from shapecheck.prover.facts import Unknown, symbols_in
+from shapecheck.prover.quantifiers import ground_terms, lemmas
+from shapecheck.prover.sampling import rank_unknowns, satisfying_rows
 from shapecheck.prover.smtlib import Writer
 from shapecheck.terms import Bool, Symbol
+from shapecheck.terms.polynomials import is_nonlinear
 
 Outcome = dict[Unknown, Any] | bool | str  # A model, False if there is none, or why that is not known.
 
@@ -20,48 +21,66 @@ _HIGHEST_RANKS = (3, 8, 24)
 class _Strategy(NamedTuple):
     share: float  # Of the budget.
     names_quotients: bool
-    preprocess: bool
     options: Mapping[str, int]
+    apart: bool = False
 
 
 # On nonlinear problems Z3 tends to succeed soon or never, so several short tries beat a long one.
-_STRATEGIES = (
-    _Strategy(0.02, True, False, {}),
-    _Strategy(0.03, False, False, {}),
-    _Strategy(0.05, True, False, {"arith.solver": 2}),
-    _Strategy(0.2, True, True, {}),
-    _Strategy(0.2, False, True, {}),
-    _Strategy(0.5, True, False, {"random_seed": 1}),
+_FIRST_TRIES = (_Strategy(0.02, True, {}), _Strategy(0.02, True, {"arith.solver": 2}))
+_LATER_TRIES = (
+    _Strategy(0.06, False, {}),
+    _Strategy(0.2, True, {}, apart=True),
+    _Strategy(0.2, True, {"random_seed": 1}),
+    _Strategy(0.2, False, {"arith.solver": 2}),
+    _Strategy(0.3, False, {}, apart=True),
 )
+_LINEAR = (_Strategy(1.0, False, {}),)
+# A problem with more terms than this gets a budget in proportion.
+_USUAL_SIZE = 500
 
 
-def solve(formulas: Sequence[Bool], budget: int) -> Outcome:
-    """A model of the formulas that evaluation has confirmed, or a proof that there is none."""
+def solve(formulas: Sequence[Bool], budget: int, rules_out: Callable[[], bool] = lambda: False) -> Outcome:
+    """A model of the formulas that evaluation has confirmed, or a proof that there is none.
+
+    `rules_out` is another way to prove that, which is tried when the first short tries fail.
+    """
     hints = lemmas(formulas)
-    outcome = _attempt([*formulas, *hints], budget)
-    if outcome is False or _is_confirmed(formulas, outcome) or (not hints and isinstance(outcome, str)):
-        return outcome
-    reason = OUT_OF_BUDGET
-    for highest_rank in _HIGHEST_RANKS if hints else ():
-        outcome = _attempt([*formulas, *lemmas(formulas, highest_rank)], budget // 4)
-        if _is_confirmed(formulas, outcome):
+    outcome = _attempt([*formulas, *hints], budget, _FIRST_TRIES)
+    if isinstance(outcome, str):
+        outcome = not rules_out() and _attempt([*formulas, *hints], budget, _LATER_TRIES)
+    if outcome is False:
+        return False
+    ranks = rank_unknowns(t.walk(formulas))
+    if isinstance(outcome, dict):
+        is_small = all(outcome[rank] <= _HIGHEST_RANKS[0] for rank in ranks if isinstance(rank, Symbol))
+        if is_small and _is_confirmed(formulas, outcome):
             return outcome
-        if outcome is not False:
+    reason = OUT_OF_BUDGET
+    for highest_rank in _HIGHEST_RANKS if hints or ranks else ():
+        bounded = _attempt([*formulas, *lemmas(formulas, highest_rank)], budget, _FIRST_TRIES)
+        if _is_confirmed(formulas, bounded):
+            return bounded
+        if bounded is not False:
             break
         reason = f"it holds for ranks up to {highest_rank}, but no proof for every rank was found"
-    return reason
+    return outcome if _is_confirmed(formulas, outcome) else reason
 
 
 def _is_confirmed(formulas: Sequence[Bool], outcome: Outcome) -> bool:
     return isinstance(outcome, dict) and bool(satisfying_rows(formulas, {}, outcome))
 
 
-def _attempt(formulas: Sequence[Bool], budget: int) -> Outcome:
-    for strategy in _STRATEGIES:
+def _attempt(formulas: Sequence[Bool], budget: int, tries: Sequence[_Strategy]) -> Outcome:
+    terms = ground_terms(formulas)
+    budget = budget * max(len(terms), _USUAL_SIZE) // _USUAL_SIZE
+    if not any(map(is_nonlinear, terms)):
+        tries = _LINEAR if tries is _FIRST_TRIES else ()
+    for strategy in tries:
         writer = Writer(strategy.names_quotients)
         writer.declare(formulas)
         text = "\n".join([*writer.lines, *(f"(assert {writer.text(formula)})" for formula in formulas)])
-        values = z3_library.check(text, int(budget * strategy.share), strategy.options, strategy.preprocess)
+        check = z3_library.check_apart if strategy.apart else z3_library.check
+        values = check(text, int(budget * strategy.share), strategy.options)
         if values is not None:
             return values if isinstance(values, bool) else _model(writer, values, formulas)
     return OUT_OF_BUDGET
@@ -72,7 +91,7 @@ def _model(writer: Writer, values: dict[str, int], formulas: Sequence[Bool]) -> 
         unknown: values.get(writer.text(unknown), t.default_value(unknown))
         if isinstance(unknown, Symbol)
         else {}
-        for unknown in t.symbols_of(tuple(formulas))  # type: ignore[arg-type]
+        for unknown in symbols_in(formulas)
         if unknown.origin != "witness"
     }
     for extents, position, value in writer.applications:

@@ -26,7 +26,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "params_dec_ref": (None, _HANDLE, _HANDLE),
     "params_set_uint": (None, _HANDLE, _HANDLE, _HANDLE, ctypes.c_uint),
     "params_set_bool": (None, _HANDLE, _HANDLE, _HANDLE, ctypes.c_bool),
-    "mk_solver": (_HANDLE, _HANDLE),
     "mk_simple_solver": (_HANDLE, _HANDLE),
     "solver_inc_ref": (None, _HANDLE, _HANDLE),
     "solver_dec_ref": (None, _HANDLE, _HANDLE),
@@ -37,27 +36,32 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "model_to_string": (_TEXT, _HANDLE, _HANDLE),
 }
 _ASSIGNMENT = re.compile(r"^(\w+) -> (\(- )?(\d+)", re.MULTILINE)
-# Some of Z3's nonlinear routines count no steps. They are stopped by the clock, well after any other would.
-_LEAST_SECONDS = 5.0
-_SECONDS_PER_STEP = 2e-5
+# Z3's procedure for real polynomials can ignore the step limit for minutes, or crash. It is off here, and
+# only `check_apart` turns it on.
+_ALWAYS = {"ctrl_c": False, "arith.nl.nra": False}
+# Steps on huge numbers are slow. The clock stops such a query, long after any other would have ended.
+_LEAST_SECONDS, _MOST_SECONDS = 3.0, 1e6
+_SECONDS_PER_STEP = 1e-5
+
+
+def _package_folder() -> str:
+    package = find_spec("z3")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("the z3-solver package is not installed")
+    return path.dirname(package.origin)
 
 
 @cache
 def _library() -> ctypes.CDLL:
-    package = find_spec("z3")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("the z3-solver package is not installed")
     suffix = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
-    library = ctypes.CDLL(path.join(path.dirname(package.origin), "lib", f"libz3.{suffix}"))
+    library = ctypes.CDLL(path.join(_package_folder(), "lib", f"libz3.{suffix}"))
     for name, (result, *arguments) in _SIGNATURES.items():
         function = getattr(library, f"Z3_{name}")
         function.restype, function.argtypes = result, arguments
     return library
 
 
-def check(
-    text: str, steps: int, options: Mapping[str, int], preprocess: bool
-) -> dict[str, int] | bool | None:
+def check(text: str, steps: int, options: Mapping[str, int]) -> dict[str, int] | bool | None:
     """The integer constants of a model of the assertions, False if there is none, or None if undecided.
 
     Each query has a context of its own, so that it depends on no other query, in this thread or another.
@@ -67,13 +71,13 @@ def check(
     context = z3.Z3_mk_context(config)
     z3.Z3_del_config(config)
     z3.Z3_set_error_handler(context, None)
-    solver = (z3.Z3_mk_solver if preprocess else z3.Z3_mk_simple_solver)(context)
+    solver = z3.Z3_mk_simple_solver(context)
     z3.Z3_solver_inc_ref(context, solver)
     try:
-        _configure(context, solver, {"rlimit": min(max(steps, 1), 2**32 - 1), "ctrl_c": False, **options})
+        _configure(context, solver, {"rlimit": min(max(steps, 1), 2**32 - 1), **_ALWAYS, **options})
         z3.Z3_solver_from_string(context, solver, text.encode())
         _raise_on_error(context)
-        status = _check_interruptibly(context, solver, _LEAST_SECONDS + steps * _SECONDS_PER_STEP)
+        status = _check_interruptibly(context, solver, _seconds(steps))
         if status <= 0:
             return False if status else None
         model = z3.Z3_solver_get_model(context, solver)
@@ -86,6 +90,27 @@ def check(
     finally:
         z3.Z3_solver_dec_ref(context, solver)
         z3.Z3_del_context(context)
+
+
+def check_apart(text: str, steps: int, options: Mapping[str, int]) -> dict[str, int] | bool | None:
+    """Like `check`, with all of Z3's nonlinear reasoning, in a process that can be ended and may crash."""
+    import json
+    import subprocess
+
+    query = json.dumps([text, steps, {**options, "arith.nl.nra": True}])
+    command = [sys.executable, "-I", "-S", __file__, path.dirname(_package_folder())]
+    try:
+        done = subprocess.run(
+            command, input=query, capture_output=True, text=True, timeout=_seconds(steps), check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    result: dict[str, int] | bool | None = json.loads(done.stdout)
+    return result
+
+
+def _seconds(steps: int) -> float:
+    return min(_LEAST_SECONDS + steps * _SECONDS_PER_STEP, _MOST_SECONDS)
 
 
 def _configure(context: int, solver: int, options: Mapping[str, int]) -> None:
@@ -123,3 +148,10 @@ def _check_interruptibly(context: int, solver: int, seconds: float) -> int:
             z3.Z3_interrupt(context)
             done.wait(0.01)
     return status[0] if in_time else 0
+
+
+if __name__ == "__main__":
+    import json
+
+    sys.path.append(sys.argv[1])
+    json.dump(check(*json.load(sys.stdin)), sys.stdout)

@@ -170,7 +170,11 @@ class _Builder:
             value = self._value(node)
         finally:
             self._depth -= 1
-        if isinstance(value, int) and value.bit_length() > LARGEST_BITS:
+        return self._within_limit(node, value)
+
+    def _within_limit(self, node: ast.expr, value: Any) -> Any:
+        numbers = value.data if isinstance(value, IntTerm) else (value,) if isinstance(value, int) else ()
+        if not self._is_replay and any(number.bit_length() > LARGEST_BITS for number in numbers):
             raise self._error(node, f"a number may have at most {LARGEST_BITS} bits")
         return value
 
@@ -219,9 +223,7 @@ class _Builder:
             first = first.left
         value = self.plain(first)
         for step in reversed(steps):
-            value = self._arithmetic(step, value)
-            if isinstance(value, int) and value.bit_length() > LARGEST_BITS:
-                raise self._error(step, f"a number may have at most {LARGEST_BITS} bits")
+            value = self._within_limit(step, self._arithmetic(step, value))
         return value
 
     def _arithmetic(self, node: ast.BinOp, first: Any) -> Any:

@@ -9,6 +9,7 @@ from shapecheck.terms.logic import choose, eq, ge, iff, not_, or_
 from shapecheck.terms.nodes import Bool, BoolTerm, Int, IntTerm, bool_node, bounds, by_key, int_node, is_bool
 
 _MOST_COMPARED = 8
+_LONGEST_COEFFICIENT = 1024  # In bits. A chain of wrapping products would lengthen it without end.
 
 
 @overload
@@ -132,6 +133,15 @@ def wrap(x: Int, bits: int, unsigned: bool = False) -> Int:
             weight
             * polynomials.product(f.args[0] if is_dropped(f) else f for f in polynomials.factors_of(term))
             for term, weight in coefficients.items()
+        )
+    if (
+        not isinstance(x, int)
+        and x.kind == "sum"
+        and max(map(abs, x.data)).bit_length() > _LONGEST_COEFFICIENT
+    ):
+        coefficients, constant = polynomials.linear_parts(x)
+        x = polynomials.from_parts(
+            {term: c % (1 << bits) for term, c in coefficients.items()}, constant % (1 << bits)
         )
     low, high = bounds(x)
     if low is not None and high is not None and (low - least) >> bits == (high - least) >> bits:

@@ -12,7 +12,7 @@ from shapecheck.terms.rewriting import Value, rebuild, transform
 Model = Mapping[Symbol | Extents, Any]
 
 _HIGHEST_RANK = 1 << 16
-_MOST_BITS = 1 << 16
+_MOST_BITS = 12_000  # Python refuses to print numbers not much longer.
 
 
 def default_value(unknown: Symbol | Extents) -> int:

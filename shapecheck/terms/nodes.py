@@ -5,6 +5,7 @@ from __future__ import annotations
 from _thread import RLock
 from _weakref import ref
 from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
@@ -290,6 +291,11 @@ def symbols_of(x: Int | Bool | Shape | Term) -> frozenset[Symbol | Extents]:
         return _NO_SYMBOLS
     if isinstance(x, Term) and x.symbols is not None:
         return x.symbols
+    return _found_symbols(x)
+
+
+@lru_cache(maxsize=128)
+def _found_symbols(x: Term | tuple[Int, ...]) -> frozenset[Symbol | Extents]:
     found: set[Symbol | Extents] = set()
     for term in walk(x if isinstance(x, tuple) else (x,), enters=lambda term: term.symbols is None):
         if term.symbols is not None:

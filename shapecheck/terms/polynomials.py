@@ -10,7 +10,18 @@ from collections.abc import Iterable, Sequence
 from math import gcd
 
 from shapecheck.terms import intervals
-from shapecheck.terms.nodes import Int, Interval, IntTerm, Symbol, bounds, by_key, create, find, symbols_of
+from shapecheck.terms.nodes import (
+    Int,
+    Interval,
+    IntTerm,
+    Symbol,
+    Term,
+    bounds,
+    by_key,
+    create,
+    find,
+    symbols_of,
+)
 
 Coefficients = dict[IntTerm, int]
 
@@ -91,6 +102,10 @@ def linear_bounds(parts: Iterable[tuple[IntTerm, int]], low: int | None, high: i
 
 def is_constant_quotient(term: IntTerm) -> bool:
     return term.kind == "div" and isinstance(term.args[1], int)
+
+
+def is_nonlinear(term: Term) -> bool:
+    return term.kind == "product" or (term.kind == "div" and not isinstance(term.args[1], int))
 
 
 def _relaxed_bounds(coefficients: Coefficients, constant: int) -> Interval:
