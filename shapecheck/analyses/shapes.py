@@ -129,11 +129,9 @@ class _Describer:
                     yield value, ValueShape(value.name, *place, cases, self._observation, seen)
 
     def _failure(self, prover: Prover) -> str | None:
-        trace = self._observation.trace
-        is_cut_short = any(event.kind == "gap" for event in trace.events)
-        if not prover.obviously(False) and (trace.results is not None or is_cut_short):
+        if not self._observation.never_returns and not prover.obviously(False):
             return None
-        for event in trace.events:
+        for event in self._observation.trace.events:
             if event.is_violated and event.kind in Machine.stops:
                 place = where(self._entry.program.place(event.op))
                 return f"{event.op.name} {place} always fails: {event.complaint()}"

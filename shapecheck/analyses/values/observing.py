@@ -36,6 +36,16 @@ class Observation(NamedTuple):
     """Simplified under all that holds at the end. None if the function never returns."""
     budget: int
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the walk gave up, so that some calls and iterations were never seen."""
+        entry = self.trace.frames[0].function.op
+        return any(event.kind == "gap" and event.op is entry for event in self.trace.events)
+
+    @property
+    def never_returns(self) -> bool:
+        return self.results is None and not self.is_cut_short
+
     def prover_at(self, position: int) -> Prover:
         prover = Prover(self.budget)
         assume_facts(prover, self.trace.events[:position])
