@@ -1,0 +1,227 @@
+"""For each kept check, an input that it alone catches, or else one that it is the first to catch."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from shapecheck.analyses.redundancy.inputs import InputWriter
+from shapecheck.analyses.redundancy.outline import Outline
+from shapecheck.analyses.redundancy.pairs import Pairs
+from shapecheck.analyses.redundancy.survey import Root
+from shapecheck.analyses.redundancy.walk import Walk
+from shapecheck.analyses.replay import concrete_inputs
+from shapecheck.analyses.results import Counterexample
+from shapecheck.interpreter.trace import Event
+from shapecheck.program import Op
+from shapecheck.prover import Prover
+from shapecheck.terms import Bool, Extents, Model, Symbol, and_, default_value, implies, symbols_of
+
+ALONE = "only this check catches the input"
+_SHADOWED = "it is the first to catch the input, but later checks catch whatever it does"
+_FIRST = "it is the first to catch the input; none was found that it alone catches"
+_ON_DATA = "it catches the input, on which other checks depend on data or on ops that are not followed"
+_NOT_FOUND = "it is not proved redundant, but no input was found that it catches"
+
+_MOST_REPLAYED_STEPS = 300_000
+
+
+class Example(NamedTuple):
+    reason: str
+    counterexample: Counterexample | None = None
+    differences: Counterexample | None = None
+    base: Counterexample | None = None
+
+
+class Examples:
+    """Those among the inputs of one entry point."""
+
+    def __init__(self, outline: Outline, root: Root, removed: Container[Op], wanted: Container[Op]) -> None:
+        self._outline = outline
+        self._root = root
+        self._removed = removed
+        self._events = [
+            event for event in root.walk.events if event.kind != "check" or event.op not in removed
+        ]
+        self._needed = {v.op: None for v in root.walk.visits if v.because is None and v.op in wanted}
+        self._replayed_steps = 0
+        self._base: dict[Any, Any] = {}
+        self._relevant: set[Any] = set()
+
+    def found(self) -> dict[Op, Example]:
+        if not self._needed:
+            return {}
+        models = self._from_graph()
+        if models is None:
+            models = dict(self._from_prover())
+        writer = InputWriter(self._root.entry, self._base, self._relevant, len(models))
+        examples = {}
+        for op, (reason, changes) in models.items():
+            try:
+                if changes is None:
+                    examples[op] = Example(reason)
+                elif writer.is_brief:
+                    examples[op] = Example(reason, writer.changed(changes), None, writer.base)
+                else:
+                    examples[op] = Example(reason, writer.whole(changes), writer.changed(changes))
+            except OverflowError:
+                examples[op] = Example("the input that was found for it has too high a rank to write down")
+        return examples
+
+    def _from_graph(self) -> dict[Op, tuple[str, Model | None]] | None:
+        """Where there are only broadcast checks of the inputs, each catches any pair that it covers."""
+        graph, pairs = self._root.walk.judge.knowledge.graph, dict[Op, Pairs]()
+        for event in self._events:
+            if event.kind == "assumption" and not event.label:
+                continue
+            its = (
+                graph.pairs(event.condition) if event.kind == "check" and event.scope.guard is True else None
+            )
+            if its is None or event.op in pairs or graph.guards(event.condition) is None:
+                return None
+            pairs[event.op] = its
+        coverage = Counter(pair for its in pairs.values() for pair in its)
+        sources = {source for pair in coverage for source in pair}
+        if any(source.origin != "input" for source in sources):
+            return None
+        self._base, self._relevant = dict.fromkeys(sources, 1), sources
+        models: dict[Op, tuple[str, Model | None]] = {}
+        earlier: set[object] = set()
+        for op, its in pairs.items():
+            best = min((pair for pair in its if pair not in earlier), key=coverage.__getitem__, default=None)
+            earlier.update(its)
+            if op in self._needed:
+                reason = _NOT_FOUND if best is None else ALONE if coverage[best] == 1 else _FIRST
+                models[op] = reason, best and {best[0]: 2, best[1]: 3}
+        return models
+
+    # The general search
+
+    def _from_prover(self) -> Iterator[tuple[Op, tuple[str, Model | None]]]:
+        groups = _independent(self._events)
+        self._relevant = {unknown for event in self._events for unknown in symbols_of(event.holds)}
+        for group in groups:
+            prover = self._prover([event for event in group if event.kind != "obligation"])
+            passing = prover.counterexample(False)
+            if passing is None:
+                self._base, groups = {}, [self._events]
+                break
+            self._base.update(passing)
+        for group in groups:
+            yield from self._search(group)
+
+    def _prover(self, events: Sequence[Event]) -> Prover:
+        prover = Prover(self._root.entry.options.budget)
+        for event in events:
+            prover.assume(event.holds)
+        return prover
+
+    def _search(self, group: list[Event]) -> Iterator[tuple[Op, tuple[str, Model | None]]]:
+        checks: dict[Op, list[Event]] = {}
+        for event in group:
+            if event.kind == "check":
+                checks.setdefault(event.op, []).append(event)
+        if not any(op in self._needed for op in checks):
+            return
+        givens = [event for event in group if event.kind in ("assumption", "definition")]
+        preconditions = [event for event in group if event.kind == "obligation"]
+        unknowns = {unknown for event in group for unknown in symbols_of(event.holds)}
+        holds = {op: and_(*[event.holds for event in events]) for op, events in checks.items()}
+        found: dict[Op, tuple[str, Model | None]] = {}
+        shadowed: set[Op] = set()
+
+        def attempt(prover: Prover, op: Op, claim: Bool, reason: str) -> None:
+            # An input on which the ops before the check are defined is the better one.
+            defined = and_(*[event.holds for event in preconditions if event.op.start < op.start])
+            for goal in dict.fromkeys([implies(defined, claim), claim]):
+                if (model := prover.counterexample(goal)) is not None:
+                    changes = {
+                        u: _value(model, u) for u in unknowns if _value(model, u) != _value(self._base, u)
+                    }
+                    if confirmed := self._confirmed(op, changes, reason):
+                        found[op] = confirmed, changes
+                        return
+
+        prover = self._prover(givens)
+        for op in _each_without_itself(prover, list(holds.items())):
+            if op in self._needed:
+                attempt(prover, op, holds[op], ALONE)
+                if op not in found and prover.proves(holds[op]):
+                    shadowed.add(op)
+        prover = self._prover(givens)
+        for event in (event for event in group if event.kind == "check"):
+            if event.op in self._needed and event.op not in found:
+                attempt(prover, event.op, event.holds, _SHADOWED if event.op in shadowed else _FIRST)
+            prover.assume(event.holds)
+        for op in checks:
+            if op in self._needed:
+                yield op, found.get(op) or (self._doubt(holds[op]), None)
+
+    def _doubt(self, condition: Bool) -> str:
+        sources = self._root.walk.unknowns.sources
+        for origin, noun in (("opaque", "the result of"), ("data", "tensor data in")):
+            if ops := [sources[unknown] for unknown in symbols_of(condition) if unknown.origin == origin]:
+                op = min(ops, key=lambda op: op.start)
+                line = self._outline.program.source.line(op.start)
+                return f"it depends on {noun} {op.name} on line {line}, of which nothing more is known"
+        return _NOT_FOUND
+
+    def _confirmed(self, op: Op, changes: Model, reason: str) -> str | None:
+        """What a run on plain integers shows, if the check fails in it and no earlier one does."""
+        entry = self._root.entry
+        if self._replayed_steps > _MOST_REPLAYED_STEPS:
+            # The prover has evaluated the conditions on these integers, which is as good if all are inputs.
+            return None if self._root.walk.unknowns.sources else reason
+        try:
+            inputs = concrete_inputs(entry, {**self._base, **changes}, self._relevant)
+        except OverflowError:
+            return None
+        walk = Walk(self._outline, entry.function, entry.mode(exact=True)._replace(replay=True))
+        entry.interpret(walk, inputs)
+        self._replayed_steps += walk.steps + len(inputs.arguments)
+        events = [e for e in walk.events if e.kind in ("check", "assumption") and e.op not in self._removed]
+        events = [event for event in events if event.holds is not True]
+        first = next((event for event in events if event.holds is False), None)
+        if first is None or first.op is not op or any(event.kind == "assumption" for event in events):
+            return None
+        others = [event.holds for event in events if event.op is not op]
+        if any(holds is False for holds in others):
+            return _FIRST if reason == ALONE else reason
+        return _ON_DATA if others or not walk.is_complete else ALONE
+
+
+def _value(model: Model, unknown: Symbol | Extents) -> Any:
+    return model.get(unknown, default_value(unknown) if isinstance(unknown, Symbol) else {})
+
+
+def _each_without_itself(prover: Prover, checks: list[tuple[Op, Bool]]) -> Iterator[Op]:
+    """Each check, while the prover assumes all the others."""
+    if len(checks) == 1:
+        yield checks[0][0]
+        return
+    halves = checks[: len(checks) // 2], checks[len(checks) // 2 :]
+    for these, others in (halves, halves[::-1]):
+        with prover.scope():
+            for _, holds in others:
+                prover.assume(holds)
+            yield from _each_without_itself(prover, these)
+
+
+def _independent(events: list[Event]) -> list[list[Event]]:
+    """The events in groups that share no symbol and no check, each in its order."""
+    leaders: dict[object, object] = {}
+
+    def leader(member: object) -> object:
+        while (above := leaders.setdefault(member, member)) is not member:
+            leaders[member] = member = leaders[above]
+        return member
+
+    keys = [event.op if event.kind == "check" else object() for event in events]
+    for event, key in zip(events, keys):
+        for unknown in symbols_of(event.holds):
+            leaders[leader(key)] = leader(unknown)
+    groups: dict[object, list[Event]] = {}
+    for event, key in zip(events, keys):
+        groups.setdefault(leader(key), []).append(event)
+    return list(groups.values())
