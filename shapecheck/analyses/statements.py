@@ -14,6 +14,7 @@ from shapecheck.interpreter.trace import Scope
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Block, Function, Op, Value
 from shapecheck.readers.expressions import Expression, NamedTensor
+from shapecheck.readers.jax_names import dimension_variables
 from shapecheck.requirements import Requirements
 from shapecheck.terms import and_, implies
 
@@ -54,6 +55,8 @@ class Names:
         for position, returned in enumerate(last.operands):
             for name in (f"result{position}", *(["result"] if len(last.operands) == 1 else [])):
                 found.setdefault(name, [Definition(returned, self._top, last)])
+        for name, variable in dimension_variables(self._function).items():
+            found.setdefault(name, [known for known in found[variable.name] if known.value is variable])
         return dict(found)
 
     def __contains__(self, name: str) -> bool:

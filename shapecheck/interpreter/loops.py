@@ -38,21 +38,24 @@ Body = Callable[[Int, State], State]
 Test = Callable[[State], tuple[Bool, State]]
 
 # Iterations to run one by one, counting those of enclosing loops.
-_ALWAYS_RUN = 4
-_RUN_IF_INEXACT = 256
-_RUN_IN_REPLAY = 20_000
+_SOME, _MANY, _VERY_MANY = 4, 256, 20_000
+
+
+def _iteration_limits(op: Context) -> tuple[int, int]:
+    """How many to run without trying induction, and how many where induction is not exact."""
+    return (_MANY, _VERY_MANY) if op.machine.mode.replay else (_SOME, _MANY)
 
 
 def run_counted(op: Context, trips: Int, initial: State, body: Body, guess: Invariant | None = None) -> State:
-    machine = op.machine
+    machine, (at_once, at_most) = op.machine, _iteration_limits(op)
 
     def is_within(most: int) -> bool:
         return isinstance(trips, int) and (trips <= 1 or trips * machine.unrolled <= most)
 
-    if not is_within(_RUN_IN_REPLAY if machine.mode.replay else _ALWAYS_RUN):
+    if not is_within(at_once):
         start, invariant = len(machine.events), guess or Invariant(op, initial)
         _induct_counted(op, trips, invariant, body)
-        if invariant.is_exact or not is_within(_RUN_IF_INEXACT):
+        if invariant.is_exact or not is_within(at_most):
             suspect = machine.mode.iterations.get(op.source)
             if suspect is not None and invariant.is_exact and lt(suspect, trips) is True:
                 with machine.scoped(op.source, True, iterates=True):
@@ -86,9 +89,9 @@ def _induct_counted(op: Context, trips: Int, invariant: Invariant, body: Body) -
 
 
 def run_while(op: Context, initial: State, test: Test, body: Callable[[State], State]) -> State:
-    machine = op.machine
+    machine, (at_once, at_most) = op.machine, _iteration_limits(op)
     start = len(machine.events)
-    results = _run_plainly(op, initial, test, body, _RUN_IN_REPLAY if machine.mode.replay else _ALWAYS_RUN)
+    results = _run_plainly(op, initial, test, body, at_once)
     if results is not None:
         return results
     invariant = Invariant(op, initial)
@@ -99,10 +102,10 @@ def run_while(op: Context, initial: State, test: Test, body: Callable[[State], S
         last = run_counted(op, trips, initial, lambda _, state: body(test(state)[1]), invariant)
         with machine.scoped(op.source, True, iterates=True):
             return test(last)[1]
-    if not invariant.is_exact and not machine.mode.replay:
+    if machine.mode.replay or not invariant.is_exact:
         summary = machine.events[start:]
         del machine.events[start:]
-        if (plain := _run_plainly(op, initial, test, body, _RUN_IF_INEXACT)) is not None:
+        if (plain := _run_plainly(op, initial, test, body, at_most)) is not None:
             return plain
         machine.events.extend(summary)
     # From here on the arbitrary iteration is the last one.
@@ -169,7 +172,7 @@ def run_everywhere(
     op: Context, shape: tuple[Int, ...], element: Callable[[Sequence[Int]], Tensor]
 ) -> Shape | None:
     machine, sizes = op.machine, [dim for dim in shape if isinstance(dim, int)]
-    if len(sizes) == len(shape) and prod(sizes) <= (_RUN_IN_REPLAY if machine.mode.replay else MOST_ELEMENTS):
+    if len(sizes) == len(shape) and prod(sizes) <= (_VERY_MANY if machine.mode.replay else MOST_ELEMENTS):
         entries = []
         for index in product(*map(range, sizes)) if all(sizes) else ():
             with machine.scoped(op.source, True, iterates=True):

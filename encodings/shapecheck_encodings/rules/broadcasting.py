@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from shapecheck import terms
 from shapecheck.requirements import Require
-from shapecheck.terms import Int, Shape, compatible, eq, ge, or_
+from shapecheck.terms import Bool, Int, IntTerm, Shape, compatible, eq, ge, or_
 
 _CLASH = "cannot broadcast {} with {}"
 _DIFFER = "shapes {} and {} must be equal"
@@ -36,9 +36,17 @@ def broadcast_into(
         require(len(source) <= len(target), clash + ", which has fewer dimensions", source, target)
         axes = range(len(target) - len(source), len(target))
     for size, axis in zip(source, axes):
-        if size != target[axis]:
-            fits = or_(eq(size, 1), eq(size, target[axis]))
-            require(fits, clash + ": axis {} is {} against {}", source, target, axis, size, target[axis])
+        fits = _stretches_to(size, target[axis])
+        require(fits, clash + ": axis {} is {} against {}", source, target, axis, size, target[axis])
+
+
+def _stretches_to(size: Int, target: Int) -> Bool:
+    if size == target:
+        return True
+    if isinstance(target, IntTerm) and target.kind == "stretched" and size in target.args:
+        # The same condition, in the very words of the check that usually guards it.
+        return size == target.args[0] or compatible(*target.args)
+    return or_(eq(size, 1), eq(size, target))
 
 
 def same_shape(require: Require, shapes: Sequence[Shape]) -> Shape:
