@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapecheck.analyses.loading import ProgramSource, load
 from shapecheck.errors import InputError, Place
-from shapecheck.program import Program, Source
+from shapecheck.program import Block, Op, Program, Region, Source, walk
 
 
 def load_mlir(source: ProgramSource, split: bool, command: str) -> list[Program]:
@@ -14,6 +14,11 @@ def load_mlir(source: ProgramSource, split: bool, command: str) -> list[Program]
             f"{command} rewrites MLIR, but this is an ONNX model", Place(programs[0].source.name)
         )
     return programs
+
+
+def every_op(program: Program) -> list[Op]:
+    """In the text's order, inside functions and out."""
+    return list(walk(Region([Block([], program.ops)])))
 
 
 def read_back(text: str, original: Source, split: bool) -> list[Program]:

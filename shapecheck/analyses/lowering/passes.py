@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from shapecheck.analyses.rewrites import every_op
 from shapecheck.program import Block, Op, Program, Source, Value, walk
 from shapecheck.rewriting.edits import Edits, FreshNames
 from shapecheck.rewriting.layouts import Layouts
@@ -23,7 +24,7 @@ class Pass:
 
     def rewrite(self, programs: Iterable[Program]) -> str:
         for program in programs:
-            ops = [op for top in program.ops for op in with_nested(top)]
+            ops = every_op(program)
             self.run(program, ops)
             for op in ops:
                 self.edits.rename_uses(op, self.renamed)
