@@ -10,7 +10,7 @@ from math import gcd
 
 from shapecheck import terms as t
 from shapecheck.prover.knowledge import Knowledge, atoms_of
-from shapecheck.terms import Int, IntTerm, polynomials
+from shapecheck.terms import BoolTerm, Int, IntTerm, polynomials
 from shapecheck.terms.division import divide
 
 _MOST_FACTS_PER_ATOM = 8
@@ -90,12 +90,14 @@ class Elimination:
 
     def _rows(self, atom: IntTerm, sign: int) -> Iterator[Int]:
         """Polynomials that are never negative, and may bound the atom from above (1) or below (-1)."""
-        for fact in islice(reversed(self._knowledge.comparisons.get(atom, {})), _MOST_FACTS_PER_ATOM):
+        for fact in self._facts_about(atom):
             yield fact.args[0]
             if fact.kind == "zero":
                 yield -fact.args[0]
         if atom.kind == "div" and (t.ge(atom.args[1], 1) is True or self._step(-atom.args[1], ())):
             dividend, divisor = atom.args
+            if not isinstance(divisor, int):
+                yield from self._quotient_bounds(atom, sign)
             remainder = dividend - divisor * atom
             yield remainder if sign > 0 else divisor - 1 - remainder
             if not isinstance(divisor, int) and self.is_negative(-dividend - 1):
@@ -103,6 +105,20 @@ class Elimination:
         elif atom.kind == ("min" if sign > 0 else "max"):
             for arm in atom.args:
                 yield sign * (arm - atom)
+
+    def _quotient_bounds(self, quotient: IntTerm, sign: int) -> Iterator[Int]:
+        """From a bound on the dividend that divides out: `y <= p*n - 1` gives `y // p <= n - 1`."""
+        dividend, divisor = quotient.args
+        for atom in atoms_of(dividend)[:_MOST_FACTS_PER_ATOM]:
+            for fact in self._facts_about(atom):
+                bound = t.floor_div(dividend + sign * fact.args[0], divisor)
+                if not any(
+                    other.kind == "div" and other.height >= quotient.height for other in atoms_of(bound)
+                ):
+                    yield sign * (bound - quotient)
+
+    def _facts_about(self, atom: IntTerm) -> Iterator[BoolTerm]:
+        return islice(reversed(self._knowledge.comparisons.get(atom, {})), _MOST_FACTS_PER_ATOM)
 
 
 def _weight_of(atom: IntTerm, p: Int) -> Int:

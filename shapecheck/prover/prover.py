@@ -9,7 +9,7 @@ from shapecheck.prover.broadcasts import Broadcasts, has_table_form
 from shapecheck.prover.cores import minimal_core
 from shapecheck.prover.facts import Fact, Facts, Unknown
 from shapecheck.prover.knowledge import Knowledge
-from shapecheck.prover.reasoning import is_impossible, settle
+from shapecheck.prover.reasoning import has_small_model, is_impossible, settle
 from shapecheck.prover.search import Search
 from shapecheck.prover.shrinking import empty_extents, nonzero_extents
 from shapecheck.prover.simplification import Simplifier
@@ -171,7 +171,9 @@ class Prover:
         if follows is None:
             knowledge = self._learn()
             goal = t.not_(knowledge.reduce(claim))
-            follows = knowledge.contradictory or is_impossible(knowledge, goal)
+            follows = knowledge.contradictory or (
+                not has_small_model(knowledge, goal) and is_impossible(knowledge, goal)
+            )
         if follows:
             self._answers[claim] = _PROVED, self._facts.stack[-1]
         return follows

@@ -1,26 +1,23 @@
-"""Proofs and rewriting without a solver, on reduced terms."""
+"""Quick proofs and rewriting without a solver, on reduced terms."""
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from shapecheck import terms as t
 from shapecheck.prover.facts import in_order
 from shapecheck.prover.inequalities import Elimination
-from shapecheck.prover.knowledge import Knowledge, atoms_of
+from shapecheck.prover.knowledge import Knowledge
+from shapecheck.prover.sampling import satisfying_samples
 from shapecheck.terms import Bool, BoolTerm, Int, Term
 from shapecheck.terms.rewriting import Value
 
-_STEPS = 12
-_THOROUGH_STEPS = 50
-_MOST_REWRITTEN = 24
-_MOST_NEARBY_FACTS = 12
-_HIGHEST_SPLIT = 24
+STEPS = 12
+MOST_NEARBY_FACTS = 12
 TALL = 16
 _JOINS = {"compatible": "stretched", "broadcastable": "broadcast"}
 
 
-def is_impossible(knowledge: Knowledge, c: Bool, steps: int = _STEPS, depth: int = 4) -> bool:
+def is_impossible(knowledge: Knowledge, c: Bool, steps: int = STEPS, depth: int = 4) -> bool:
     """Whether the facts rule out `c`, judging each comparison in it on its own."""
     if isinstance(c, bool):
         return not c
@@ -42,8 +39,16 @@ def is_impossible(knowledge: Knowledge, c: Bool, steps: int = _STEPS, depth: int
     if c.kind == "not" and c.args[0].kind in _JOINS and _were_broadcast_together(knowledge, c.args[0]):
         return True
     if c.kind == "not" and c.args[0].kind == "compatible":
-        return is_impossible(knowledge, t.not_(_spelled_out(c.args[0])), steps, 1)
+        return is_impossible(knowledge, t.not_(spelled_out(c.args[0])), steps, 1)
     return False
+
+
+def has_small_model(knowledge: Knowledge, c: Bool) -> bool:
+    """A quick look for a point where an intricate `c` holds, which spares a proof that is bound to fail."""
+    if isinstance(c, bool) or not 2 < c.height <= TALL:
+        return False
+    nearby = list(islice(knowledge.connected(c), MOST_NEARBY_FACTS + 1))
+    return len(nearby) <= MOST_NEARBY_FACTS and bool(satisfying_samples([c, *nearby], {}, 0))
 
 
 def _were_broadcast_together(knowledge: Knowledge, claim: BoolTerm) -> bool:
@@ -67,7 +72,7 @@ def _were_broadcast_together(knowledge: Knowledge, claim: BoolTerm) -> bool:
     return False
 
 
-def _spelled_out(compatible: BoolTerm) -> Bool:
+def spelled_out(compatible: BoolTerm) -> Bool:
     a, b = compatible.args
     return t.or_(t.eq(a, b), t.eq(a, 1), t.eq(b, 1))
 
@@ -136,98 +141,3 @@ def settle(knowledge: Knowledge, x: Value, rule: Chooser | None = None) -> Value
     if isinstance(result, Term) and result.height > TALL:
         settled.add(result)
     return result
-
-
-class Cases:
-    """A search for a contradiction that supposes things, and gives up after `splits` suppositions."""
-
-    def __init__(self, knowledge: Knowledge, splits: int, steps: int = _STEPS) -> None:
-        self.knowledge, self.splits, self.steps = knowledge, splits, steps
-
-    def rule_out(self, c: Bool) -> bool:
-        knowledge = self.knowledge
-        c = settle(knowledge, c)
-        if isinstance(c, bool):
-            return not c
-        if c.kind == "or":
-            return len(c.args) <= self.splits and all(map(self.rule_out, c.args))
-        if is_impossible(knowledge, c, self.steps):
-            return True
-        if c.height > _HIGHEST_SPLIT:
-            return False
-        literals = [part for part in t.conjuncts(c) if not isinstance(part, bool)]
-        if len(literals) > 1:
-            # The simplest literals go first, so that they simplify the rest.
-            literals.sort(key=lambda part: (part.kind in ("or", "not"), part.height))
-            if literals[0].kind not in ("or", "not"):
-                return self._supposing(literals[0], t.and_(*literals[1:]))
-        elif c.kind == "zero" and c not in knowledge.residue:
-            return self._supposing(c, True)
-        cases = self._cases(c, literals)
-        return 0 < len(cases) <= self.splits and all(self._supposing(case, c) for case in cases)
-
-    def _supposing(self, supposition: Bool, c: Bool) -> bool:
-        if self.splits <= 0:
-            return False
-        self.splits -= 1
-        knowledge = self.knowledge
-        knowledge.push()
-        try:
-            added, c = knowledge.suppose(supposition, c, _MOST_REWRITTEN)
-            if knowledge.contradictory:
-                return True
-            if c is not True:
-                return self.rule_out(c) or self._conflicts(added)
-            return self._conflicts(added)
-        finally:
-            knowledge.pop()
-
-    def _conflicts(self, added: list[BoolTerm]) -> bool:
-        for fact in added[-3:]:
-            if fact.kind in ("nonneg", "zero"):
-                search = Elimination(self.knowledge, self.steps).is_negative
-                p = fact.args[0]
-                itself = (p, -p) * 2
-                if search(p, itself) or (fact.kind == "zero" and search(-p, itself)):
-                    return True
-        return False
-
-    def _rounded(self, fact: BoolTerm) -> Iterator[Bool]:
-        """From `w*x + r >= 0` with `r < w` follows `x >= 0`, as when a digit of an index is matched."""
-        p = fact.args[0]
-        if fact.kind != "nonneg" or not any(term.kind == "product" for term in p.args):
-            return
-        for radix in atoms_of(p):
-            digits, rest = t.polynomials.split_multiple(p, (radix,))
-            if (radix.low or 0) > 0 and not isinstance(digits, int):
-                for least, limit in ((1, 0), (0, radix)):
-                    if is_impossible(self.knowledge, t.ge(rest, limit)):
-                        yield t.ge(digits, least)
-                        break
-
-    def _cases(self, c: BoolTerm, literals: list[BoolTerm]) -> list[Bool]:
-        """Conditions of which one must hold, and each of which simplifies `c`."""
-        for term in t.walk((c,)):
-            condition: Bool
-            if term.kind == "ite":
-                condition = term.args[0]
-            elif term.kind == "stretched":
-                condition = t.eq(term.args[0], 1)
-            elif term.kind in ("min", "max"):
-                condition = t.ge(term.args[0], term.args[1])
-            elif term.kind == "div" and t.bounds(term.args[1])[0] == 0:
-                condition = t.ge(term.args[1], 1)
-            else:
-                continue
-            if condition not in self.knowledge.residue and t.not_(condition) not in self.knowledge.residue:
-                return [condition, t.not_(condition)]
-        nearby = list(islice(self.knowledge.connected(c), _MOST_NEARBY_FACTS))
-        for fact in nearby if self.steps > _THOROUGH_STEPS else ():
-            for consequence in self._rounded(fact):
-                if not self.knowledge.has_bound(consequence):
-                    return [consequence]
-        for fact in (*literals, *nearby):
-            cases = t.disjuncts(_spelled_out(fact) if fact.kind == "compatible" else fact)
-            if len(cases) > 1 and not any(case in self.knowledge.residue for case in cases):
-                return cases
-        return []

@@ -100,7 +100,7 @@ def _offsets(column: int, stage: int) -> list[int]:
     """Distances from a symbol's simplest value: tiny at stage 0, and then of growing magnitudes."""
     noise = _noise(column, _ROWS[stage])
     if stage == 0:
-        return [row if row < 2 else n % (2 + row // 4) for row, n in enumerate(noise)]
+        return [row if row < 2 else n % (2 + row * row // 32) for row, n in enumerate(noise)]
     widest = 6 if stage == 1 else 22
     return [(n >> 8) % (2 << n % 256 % (1 + row * widest // len(noise))) for row, n in enumerate(noise)]
 

@@ -5,9 +5,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from shapecheck import terms as t
+from shapecheck.prover.cases import Cases, rule_out_by_remainders
 from shapecheck.prover.facts import Unknown, in_order, simplest, symbols_in
 from shapecheck.prover.knowledge import Knowledge
-from shapecheck.prover.reasoning import Cases, is_impossible, settle
+from shapecheck.prover.reasoning import is_impossible, settle
 from shapecheck.prover.sampling import satisfying_rows, satisfying_samples
 from shapecheck.prover.shrinking import shrink, size_of
 from shapecheck.terms import Bool, BoolTerm, Extents, Symbol
@@ -62,15 +63,16 @@ class Search:
                 return "shapes cannot be held fixed"
             values = {u: self.witness.get(u, t.default_value(u)) for u in others if isinstance(u, Symbol)}
             formulas = [t.substitute(formula, values) for formula in formulas]
+        goal, *facts = formulas
         outcome = self._sample(formulas, 0)
-        if (
-            outcome is None
-            and varied is None
-            and Cases(self.knowledge, _SPLITS, _STEPS).rule_out(formulas[0])
-        ):
+        if outcome is None and varied is None and is_impossible(self.knowledge, goal, _STEPS):
             return False
-        for stage in (1, 2):
-            outcome = outcome or self._sample(formulas, stage)
+        outcome = outcome or self._sample(formulas, 1)
+        if outcome is None and varied is None and Cases(self.knowledge, _SPLITS, _STEPS).rule_out(goal):
+            return False
+        outcome = outcome or self._sample(formulas, 2)
+        if outcome is None and varied is None and rule_out_by_remainders(self.knowledge, goal, facts):
+            return False
         if outcome is None:
             solved = self._ask_solver(formulas, varied is None)
             if not isinstance(solved, dict):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from shapecheck import terms as t
+from shapecheck.prover.cases import Cases
 from shapecheck.prover.knowledge import atoms_of
-from shapecheck.prover.reasoning import TALL, Cases, Chooser, is_impossible, settle
-from shapecheck.prover.sampling import satisfying_samples
+from shapecheck.prover.reasoning import TALL, Chooser, has_small_model, is_impossible, settle
 from shapecheck.terms import Bool, BoolTerm, Int, IntTerm, Symbol, Term
 
 _SPLITS = 24
@@ -17,8 +17,10 @@ class Simplifier(Chooser):
 
     def holds(self, c: Bool) -> bool:
         goal = self.knowledge.reduce(t.not_(c))
+        if has_small_model(self.knowledge, goal):
+            return False
         if isinstance(goal, BoolTerm) and goal.kind == "and" and goal.height <= TALL:
-            return Cases(self.knowledge, 2).rule_out(goal)
+            return Cases(self.knowledge, 3).rule_out(goal)
         return is_impossible(self.knowledge, goal)
 
     def __call__(self, term: Term, args: list[Any]) -> Any:
@@ -73,9 +75,9 @@ class Simplifier(Chooser):
             return None
         for candidate in _roundings(then, otherwise):
             differs = self.knowledge.reduce(t.ne(x, candidate))
-            if isinstance(differs, BoolTerm) and satisfying_samples([differs], {}, 0):
-                continue
-            if Cases(self.knowledge, _SPLITS).rule_out(differs):
+            if not has_small_model(self.knowledge, differs) and Cases(self.knowledge, _SPLITS).rule_out(
+                differs
+            ):
                 return settle(self.knowledge, candidate, self)
         return None
 

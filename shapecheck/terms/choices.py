@@ -106,8 +106,16 @@ def trunc_div(a: Int, b: Int) -> Int:
     """Division that rounds towards 0."""
     if isinstance(a, int) and isinstance(b, int):
         return floor_div(a, b) if (a >= 0) == (b >= 0) else ceil_div(a, b)
+    if not isinstance(a, int) and a.high is not None and a.high <= 0 and isinstance(b, int):
+        return -trunc_div(-a, b)
     rounds_down = iff(ge(a, 0), ge(b, 0))
-    return floor_div(a, b) if rounds_down is True else ite(rounds_down, floor_div(a, b), ceil_div(a, b))
+    down = floor_div(a, b)
+    if rounds_down is True:
+        return down
+    if isinstance(b, int):
+        return ite(rounds_down, down, ceil_div(a, b))
+    # Relating two quotients by a symbol is nonlinear, so this form has only one.
+    return ite(or_(rounds_down, eq(a, b * down), eq(b, 0)), down, down + 1)
 
 
 def trunc_rem(a: Int, b: Int) -> Int:

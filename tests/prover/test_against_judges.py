@@ -1,5 +1,7 @@
 """On random facts and claims, plain Python, plain Z3 and cvc5 never contradict the prover."""
 
+from itertools import pairwise
+
 import pytest
 import z3
 from hypothesis import given, settings
@@ -79,7 +81,7 @@ def test_plain_z3_finds_no_counterexample_to_a_proof(random):
         return
     functions, symbols = z3_functions(z3), {name: z3.Int(name) for name in problem.unknowns}
     solver = z3.SimpleSolver()
-    solver.set(rlimit=BUDGET, timeout=300)
+    solver.set("rlimit", BUDGET, "timeout", 300, "arith.nl.nra", False)
     for name, unknown in problem.unknowns.items():
         solver.add(unknown.low is None or symbols[name] >= unknown.low)
         solver.add(unknown.high is None or symbols[name] <= unknown.high)
@@ -135,7 +137,7 @@ def test_names_and_comments_stay_text():
     names = ["x|y", "x\\y", "x_y", "div", "and", "größe", "a\n(assert false)", ""]
     symbols = [t.symbol(name, 0) for name in names] + [t.symbol("div", 1)]
     hostile = "line\n(assert false)\r(assert false)\x0b(assert false)"
-    distinct = t.and_(*[t.lt(a, b) for a, b in zip(symbols, symbols[1:])])
+    distinct = t.and_(*[t.lt(a, b) for a, b in pairwise(symbols)])
     assert cvc5_answer(script([(distinct, hostile)], t.le(symbols[0], 5), hostile)) == "sat"
     assert cvc5_answer(script([(distinct, hostile)], t.ge(symbols[-1], 8), hostile)) == "unsat"
 
