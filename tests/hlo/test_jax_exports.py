@@ -76,6 +76,10 @@ EXPORTS = {
     ),
     "resize": (lambda x: jax.image.resize(x, (2 * x.shape[0], 5), "linear"), "b, h"),
     "threefry": (lambda x: noise(x, "threefry2x32"), "b, h"),
+    "split_keys": (
+        lambda x: jax.vmap(jax.random.uniform)(jax.random.split(jax.random.key(0), x.shape[0])),
+        "b, h",
+    ),
     "philox": (lambda x: noise(x, "rbg"), "b, h"),
     "fourier": (lambda x: jnp.fft.irfft(jnp.fft.rfft(x)), "b, 8"),
     "factorisations": (
@@ -179,3 +183,9 @@ def test_floor_division_of_either_sign_has_no_conditional(dividend, divisor):
     assert " if " not in "".join(map(show, parts))
     for sizes in product(range(1, 9), repeat=2):
         assert evaluate(parts, dict(zip(entry.inputs.arguments[0].shape, sizes))) == divided(*sizes)
+
+
+def test_a_variable_that_is_part_of_a_dimension_can_be_named():
+    claim = ["result.shape[1] <= 3 * w"]
+    assert shapecheck.verify(exported("patches"), assume=["h <= 3"], prove=claim).verdict == "proved"
+    assert shapecheck.verify(exported("patches"), assume=["h <= 4"], prove=claim).verdict == "refuted"

@@ -78,6 +78,7 @@ def get_tuple_element(op: Context, whole: Tensor) -> Tensor:
 
 @hlo("optimization_barrier", "any* -> any*")
 @encoding(["mhlo.copy", "mhlo.domain"], "any -> any")
+@encoding(["sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier"], "tensor -> tensor")
 def unchanged(op: Context, *operands: Tensor) -> State:
     """The operands, unchanged."""
     return list(operands)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from shapecheck.interpreter import Context
@@ -20,6 +20,7 @@ from shapecheck.terms import (
     minimum,
     not_,
     or_,
+    symbols_of,
     wrap,
 )
 from shapecheck_encodings.hlo.division import sign, truncated
@@ -76,6 +77,14 @@ ON_TRUTHS: dict[str, Callable[..., Bool]] = {
 _MIXING = ("and", "or", "xor", "shift_left", "shift_right_logical", "shift_right_arithmetic")
 
 
+def _is_hashing(mnemonic: str, entries: Sequence[Int]) -> bool:
+    """Whether unsigned arithmetic is part of a hash, whose terms give no size and would swamp the solver."""
+    origins = {unknown.origin for unknown in symbols_of(tuple(entries))}
+    if mnemonic not in _MIXING:
+        return "estimate" in origins
+    return bool(origins - {"input"}) or not any(isinstance(entry, int) for entry in entries)
+
+
 def computation(op: Context, mnemonic: str, type: Type) -> Callable[..., Any] | None:
     """The function that an op applies to elements of this type, if we follow it."""
     if type.is_bool:
@@ -84,8 +93,7 @@ def computation(op: Context, mnemonic: str, type: Type) -> Callable[..., Any] | 
         return None
 
     def compute(*entries: Int) -> Int:
-        # This is how hashes and random numbers are made, not sizes, and their terms would swamp the solver.
-        if type.unsigned and mnemonic in _MIXING and not any(isinstance(entry, int) for entry in entries):
+        if type.unsigned and _is_hashing(mnemonic, entries):
             return op.estimate(type)
         return ON_INTEGERS[mnemonic](op, type, *entries)
 
