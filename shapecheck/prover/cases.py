@@ -75,7 +75,7 @@ class Cases:
     def _rounded(self, fact: BoolTerm) -> Iterator[Bool]:
         """From `w*x + r >= 0` with `r < w` follows `x >= 0`, as when a digit of an index is matched."""
         p = fact.args[0]
-        if fact.kind != "nonneg" or not any(term.kind == "product" for term in p.args):
+        if fact.kind != "nonneg" or not any(term.kind == "product" for term in t.linear_parts(p)[0]):
             return
         for radix in atoms_of(p):
             digits, rest = t.polynomials.split_multiple(p, (radix,))

@@ -41,7 +41,7 @@ def slipped(random, texts):
         (index, text[: found.start()] + new + text[found.end() :])
         for index, text in enumerate(texts)
         for old, new in SLIPS
-        for found in re.finditer(re.escape(old) + "(?!=)", text)
+        for found in re.finditer(re.escape(old) + r"(?![=\d])", text)
     ]
     index, text = random.choice([*options, (0, f"not ({texts[0]})")])
     return [*texts[:index], text, *texts[index + 1 :]]
