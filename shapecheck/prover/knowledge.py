@@ -18,7 +18,8 @@ from shapecheck.terms.rewriting import Value
 _ABSENT: Any = object()
 # Defining a symbol rewrites the residue that mentions it, so a much-mentioned symbol is left alone.
 _MOST_REWRITTEN = 256
-_MOST_DEFINITIONS_PER_FACT = 100
+_MOST_DEFINITIONS_PER_FACT = 32
+_LARGEST_MODULUS = 1 << 64
 _HIGHEST_DEFINITION = 12
 
 
@@ -265,7 +266,9 @@ class Knowledge:
     def _as_congruent(self, unknown: Symbol, coefficients: Coefficients, constant: int) -> Int | None:
         """Solve `weight * unknown + constant == 0` modulo what divides the other coefficients."""
         modulus = gcd(*[weight for term, weight in coefficients.items() if term is not unknown])
-        if modulus < 2:
+        # In a fact such as `n == 2*n*n`, each such step would invite another with a larger modulus.
+        is_circular = any(term.kind == "product" and unknown in term.args for term in coefficients)
+        if not 2 <= modulus <= _LARGEST_MODULUS or is_circular:
             return None
         offset = -constant * pow(coefficients[unknown], -1, modulus) % modulus
         low, high = unknown.low, unknown.high
