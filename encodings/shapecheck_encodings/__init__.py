@@ -11,6 +11,7 @@ DIALECTS = {
     "mhlo": "hlo",
     "onnx": "onnx",
     "scf": "control_flow",
+    "sdy": "hlo",
     "shape": "shape",
     "stablehlo": "hlo",
     "tensor": "tensor",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from shapecheck.interpreter import Context, Tensor, encoding, scalar
 from shapecheck.program import SymbolRef
 from shapecheck.requirements import Requirements
-from shapecheck.terms import Bool, Int, and_, ceil_div, eq, gt, lt, maximum
+from shapecheck.terms import Bool, Int, and_, ceil_div, eq, gt, le, lt, maximum, minimum
 from shapecheck_encodings.rules.integers import as_unsigned, from_bits
 from shapecheck_encodings.rules.mixed_lists import filled_in
 
@@ -20,7 +20,7 @@ def call(op: Context, *arguments: Tensor) -> State:
     return op.call(op.attribute("callee", SymbolRef), arguments)
 
 
-@encoding("cf.assert", "bool ->", keeps_errors=True)
+@encoding("cf.assert", "bool ->")
 def assert_(op: Context, condition: Tensor) -> None:
     """Stops the program unless the condition is true."""
     check_that(op, condition)
@@ -31,7 +31,6 @@ def check_that(op: Context, condition: Tensor) -> None:
     needs = Requirements()
     needs(condition.truth, 'the check "{}" fails', op.attribute("msg", str, ""))
     op.check(needs)
-    op.require_valid(condition)
 
 
 @encoding("scf.if", "bool -> any*", regions=2)
@@ -73,13 +72,22 @@ def for_(op: Context, lower: Tensor, upper: Tensor, stride: Tensor, *initial: Te
     def body(iteration: Int, carried: State) -> State:
         position = start + iteration * step
         op.define(lt(position, stop))
+        if type.bits < 32:
+            largest = (1 << type.bits) - 1 if is_unsigned else type.limits[1]
+            op.require(
+                le(position + step, largest), "the loop variable wraps after {}, in {}", position, type
+            )
         return _carried(
             op,
             op.run(0, [scalar(from_bits(op, position, type) if is_unsigned else position), *carried]),
             initial,
         )
 
-    return op.repeat(_trips(op, start, stop, step), initial, body)
+    def landmarks(iteration: Int) -> list[Int]:
+        position = start + iteration * step
+        return [position, position - 1, stop, stop - 1, minimum(position, stop) - start]
+
+    return op.repeat(_trips(op, start, stop, step), initial, body, landmarks)
 
 
 def _trips(op: Context, start: Int, stop: Int, step: Int) -> Int:

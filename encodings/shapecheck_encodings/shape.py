@@ -13,6 +13,7 @@ from shapecheck.interpreter import Context, Tensor, Unsupported, encoding, scala
 from shapecheck.program import INDEX
 from shapecheck.requirements import Require, Requirements
 from shapecheck.terms import Int, Shape, and_, eq, ge, iff, implies, ite, le, lt, ne, not_, or_, rank
+from shapecheck_encodings import signless
 from shapecheck_encodings.control_flow import check_that
 from shapecheck_encodings.rules import broadcasting
 from shapecheck_encodings.rules.slicing import within
@@ -250,6 +251,10 @@ def reduce(op: Context, shape: Tensor, *initial: Tensor) -> list[Tensor]:
         return results
 
     def fold() -> list[Tensor]:
+        if not isinstance(extents, tuple) and _only_multiplies(op):
+            return [
+                initial[0]._replace(contents=(op.fit(initial[0].item * terms.element_count(extents), INDEX),))
+            ]
         if not isinstance(extents, tuple):
             return op.repeat(rank(extents), initial, step)
         carried = list(initial)
@@ -258,6 +263,22 @@ def reduce(op: Context, shape: Tensor, *initial: Tensor) -> list[Tensor]:
         return carried
 
     return [_result(op, value, [shape]) for value in op.branch(shape.valid, fold, lambda: list(initial))]
+
+
+def _only_multiplies(op: Context) -> bool:
+    """Whether a reduction is the product that `num_elements` lowers to, which induction cannot express."""
+    blocks = op.source.regions[0].blocks
+    if len(op.source.operands) != 2 or len(blocks) != 1 or len(blocks[0].ops) != 2:
+        return False
+    (multiply, last), arguments = blocks[0].ops, blocks[0].arguments
+    is_plain = multiply.name in ("shape.mul", "index.mul", "arith.muli") and not signless.may_poison(multiply)
+    has_types = len(arguments) == 3 and all(v.type.kind == "size" or v.type == INDEX for v in arguments)
+    return (
+        is_plain
+        and has_types
+        and set(multiply.operands) == set(arguments[1:])
+        and list(last.operands) == list(multiply.results)
+    )
 
 
 # Predicates, constraints and witnesses
@@ -306,7 +327,7 @@ def cstr_eq(op: Context, *shapes: Tensor) -> Tensor:
     return scalar(True)
 
 
-@encoding("shape.cstr_require", "bool -> witness", keeps_errors=True)
+@encoding("shape.cstr_require", "bool -> witness")
 def cstr_require(op: Context, condition: Tensor) -> Tensor:
     """Stops the program unless the condition is true."""
     check_that(op, condition)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapecheck.interpreter import Context, Tensor, vector
-from shapecheck.program import DialectAttribute, Type
+from shapecheck.interpreter import Context, Tensor, scalar, vector
+from shapecheck.program import Op, Type
 from shapecheck.requirements import Requirements
 from shapecheck.terms import (
     Bool,
@@ -33,7 +33,7 @@ from shapecheck.terms import (
 )
 from shapecheck_encodings.rules import integers
 from shapecheck_encodings.rules.broadcasting import same_shape
-from shapecheck_encodings.rules.contents import mapped
+from shapecheck_encodings.rules.contents import element, mapped
 from shapecheck_encodings.rules.integers import COMPARISONS, as_unsigned, from_bits
 
 Rule = Callable[..., Tensor]
@@ -55,7 +55,11 @@ def elementwise(
         value = compute(poison, *signed)
         return ne(value % 2, 0) if is_truth and not is_bool(value) else value
 
-    return poisoned(op, Tensor(shape, mapped(on_elements, operands)), poison, operands)
+    contents: Any = mapped(on_elements, operands)
+    if contents is None and all(map(integers.is_followed_at_any_length, operands)):
+        length = operands[0].dims
+        contents = op.tabulate(length, lambda at: scalar(on_elements(*[element(v, at) for v in operands])))
+    return poisoned(op, Tensor(shape, contents), poison, operands)
 
 
 def poisoned(op: Context, value: Tensor, poison: Requirements, operands: Sequence[Tensor]) -> Tensor:
@@ -66,17 +70,20 @@ def poisoned(op: Context, value: Tensor, poison: Requirements, operands: Sequenc
     return value._replace(valid=or_(value.valid, op.unknown_truth()))
 
 
-def _flags(op: Context) -> str:
-    flags = op.attribute("overflowFlags", DialectAttribute, None)
-    return str(flags.body) if flags else ""
+def _flags(op: Op) -> str:
+    return str(op.attributes.get("overflowFlags", ""))
+
+
+def may_poison(op: Op) -> bool:
+    return "nsw" in _flags(op) or "nuw" in _flags(op)
 
 
 def _wrapped(op: Context, poison: Requirements, type: Type, signed: Int, unsigned: Callable[[], Int]) -> Int:
     """The result in two's complement. Under `nsw` and `nuw`, wrapping gives poison."""
     low, high = type.limits
-    if "nsw" in _flags(op) and (op.exact or type.bits < 32):
+    if "nsw" in _flags(op.source) and (op.exact or type.bits < 32):
         poison(and_(ge(signed, low), le(signed, high)), "{} overflows {} under nsw", signed, type)
-    if "nuw" in _flags(op):
+    if "nuw" in _flags(op.source):
         value = unsigned()
         poison(
             and_(ge(value, 0), lt(value, 1 << type.bits)),
@@ -195,7 +202,12 @@ def cast(*, unsigned: bool = False) -> Rule:
     def rule(op: Context, operand: Tensor) -> Tensor:
         """Narrowing truncates. Widening extends the sign, or else with zeros."""
         source, target = operand.element, op.result_type.scalar
-        if isinstance(operand.contents, Unranked) and not target.is_bool and not _flags(op):
+        if (
+            isinstance(operand.contents, Unranked)
+            and not target.is_bool
+            and not may_poison(op.source)
+            and not op.attribute("nonNeg", default=False)
+        ):
             return _cast_any_length(op, operand, operand.contents, unsigned)
 
         def compute(poison: Requirements, value: Int) -> Int:

@@ -165,7 +165,8 @@ def extract_slice(op: Context, source: Tensor, *operands: Tensor) -> Tensor:
     """`size` elements from `offset`, `stride` apart, all within the source."""
     offsets, sizes, strides = _slice(op, source, op.segments([source, *operands], 4)[1:])
     part = contents.sliced(source, sizes, offsets, strides)
-    if isinstance(source.contents, Unranked) and not isinstance(sizes[0], int):
+    is_vector = len(sizes) == 1 and source.element.kind == "int" and not source.element.is_bool
+    if is_vector and source.contents is not None and not isinstance(sizes[0], int):
         entries, last = source.contents, offsets[0] + (sizes[0] - 1) * strides[0]
         part = Tensor(sizes, build_shape(sizes[0], lambda back: extent(entries, last - back * strides[0])))
     return contents.reshaped(part, _without_unit_dims(op, sizes, op.result_type))

@@ -11,7 +11,7 @@ from shapecheck.interpreter.dimensions import Entry
 from shapecheck.interpreter.inputs import Domain, Inputs, symbolic_inputs
 from shapecheck.interpreter.machine import Machine, Mode
 from shapecheck.interpreter.trace import Trace
-from shapecheck.program import Function, Program
+from shapecheck.program import Function, Program, SymbolRef, walk
 from shapecheck.requirements import Requirement
 from shapecheck.terms import symbol
 
@@ -75,7 +75,7 @@ class EntryPoint:
             for name in names:
                 self.inputs.names.setdefault(name, symbol(name, domain.smallest, domain.largest, extent=True))
             equation = Expression(f'%"{argument}".shape[{axis}] == ({entry})')
-            self.statements.append(Statement("assumption", equation, Names(self.function, self.inputs)))
+            self.statements.append(Statement("assumption", equation, Names(self)))
         for name in arguments.intersection(names):
             raise InputError(f"--input names a dimension {name}, but that is the name of an argument")
 
@@ -108,9 +108,25 @@ def entry_points(
             raise InputError(
                 f"--input names {name}, which is no argument{suggestion(name, arguments)}", place
             )
-    entries = [EntryPoint(program, function, options, anything) for program, function in chosen]
+    speaks_of_values = options.inputs or options.assume or claims
+    reducers = _reducers(programs) if speaks_of_values and len(chosen) > 1 else set()
+    plain = options._replace(inputs={}, assume=())
+    entries = [EntryPoint(p, f, plain if f in reducers else options, anything) for p, f in chosen]
     if options.assume or claims:
         from shapecheck.analyses.statements import attach
 
-        attach(entries, options.assume, claims)
+        attach([entry for entry in entries if entry.function not in reducers], options.assume, claims)
     return entries
+
+
+def _reducers(programs: Sequence[Program]) -> set[Function | None]:
+    """JAX leaves the functions of its custom calls public, but `arg0` never means one of theirs."""
+    return {
+        program.resolve(symbol, function)
+        for program in programs
+        for function in program.functions
+        for op in (walk(function.body) if function.body else ())
+        if isinstance(symbols := op.attributes.get("called_computations"), tuple)
+        for symbol in symbols
+        if isinstance(symbol, SymbolRef) and symbol.path != (function.name,)
+    }

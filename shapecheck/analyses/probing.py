@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from shapecheck.analyses.entry_points import EntryPoint
@@ -12,6 +13,7 @@ from shapecheck.terms import Extents, Model, Symbol, default_value, symbols_of
 
 _SIZES = (1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 33, 65, 130, 0)
 _POSITIONS = range(max(_SIZES))
+_SHRUNK_POSITIONS = 8
 
 
 def probe(entry: EntryPoint, fails: Callable[[Model], bool], most_runs: int) -> Model | None:
@@ -50,12 +52,22 @@ def _clamped(unknown: Symbol | Extents, value: int) -> int:
 
 
 def _shrunk(model: dict[Any, Any], fails: Callable[[Model], bool], most_runs: int) -> Model:
-    for unknown, value in list(model.items()):
-        simplest = default_value(unknown)
-        simpler: list[Any] = [{}] if isinstance(unknown, Extents) else [simplest, *range(simplest + 1, value)]
-        for candidate in simpler[: max(most_runs, 0)]:
-            most_runs -= 1
+    for unknown in list(model):
+        for candidate in islice(_simpler(unknown, model[unknown]), most_runs):
             if fails({**model, unknown: candidate}):
                 model = {**model, unknown: candidate}
                 break
+    for unknown in [unknown for unknown in model if isinstance(unknown, Extents)]:
+        for position in list(model[unknown])[:_SHRUNK_POSITIONS]:
+            tries = range(default_value(unknown), model[unknown][position])
+            models = ({**model, unknown: {**model[unknown], position: size}} for size in tries[:most_runs])
+            model = next(filter(fails, models), model)
     return model
+
+
+def _simpler(unknown: Symbol | Extents, value: Any) -> Iterator[Any]:
+    if isinstance(unknown, Extents):
+        yield {}
+    elif value != default_value(unknown):
+        yield default_value(unknown)
+        yield from range(default_value(unknown) + 1, value)

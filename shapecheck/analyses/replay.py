@@ -86,7 +86,7 @@ def first_failure(trace: Trace, given: frozenset[EventKind], suspect: Event | No
     An event that still depends on tensor data counts only if it is the suspect and fails for all data.
     A claim counts only if it is the suspect.
     """
-    overflow, prover = None, Prover()
+    overflow, broken_claim, prover = None, None, Prover()
     for event in trace.events:
         holds = event.holds
         if holds is True or event.kind == "gap" or (event.kind == "erasable" and "check" in given):
@@ -101,5 +101,10 @@ def first_failure(trace: Trace, given: frozenset[EventKind], suspect: Event | No
                 return None
         elif prover.proves(not_(holds)) if is_suspect else (holds is False and event.kind != "claim"):
             # Definitions contradict each other after a loop that never ends.
-            return Failure(event, overflow) if prover.consistent() else None
-    return None
+            if not prover.consistent():
+                return None
+            if event.kind != "claim":
+                return broken_claim or Failure(event, overflow)
+            # The run goes on, and must satisfy what is given later too.
+            broken_claim = broken_claim or Failure(event, overflow)
+    return broken_claim

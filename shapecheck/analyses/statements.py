@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from shapecheck.errors import InputError, Place, suggestion
 from shapecheck.interpreter.inputs import Inputs
-from shapecheck.interpreter.machine import Machine
+from shapecheck.interpreter.machine import Machine, PathEnds
 from shapecheck.interpreter.trace import Scope
 from shapecheck.interpreter.values import Tensor
-from shapecheck.program import Block, Function, Op, Value
+from shapecheck.program import Block, Op, Value
 from shapecheck.readers.expressions import Expression, NamedTensor
 from shapecheck.readers.jax_names import dimension_variables
 from shapecheck.requirements import Requirements
@@ -34,8 +35,10 @@ class Definition(NamedTuple):
 class Names:
     """What each name means in one function."""
 
-    def __init__(self, function: Function, inputs: Inputs) -> None:
+    def __init__(self, entry: EntryPoint) -> None:
+        function, inputs = entry.function, entry.inputs
         assert function.body is not None
+        self._given = {name for entries in entry.options.inputs.values() for name in entries}
         self._function = function
         self._top = function.body.blocks[0]
         self.dimensions = inputs.names
@@ -54,10 +57,14 @@ class Names:
         last = self._top.ops[-1]
         for position, returned in enumerate(last.operands):
             for name in (f"result{position}", *(["result"] if len(last.operands) == 1 else [])):
-                found.setdefault(name, [Definition(returned, self._top, last)])
+                found.setdefault(name, [known for known in found[returned.name] if known.value is returned])
         for name, variable in dimension_variables(self._function).items():
             found.setdefault(name, [known for known in found[variable.name] if known.value is variable])
         return dict(found)
+
+    def is_users(self, name: str) -> bool:
+        """Whether `--input` brought in the name, and it is not merely the model's own."""
+        return name in self._given and name not in dimension_variables(self._function)
 
     def __contains__(self, name: str) -> bool:
         return name in self.dimensions or name in self.values
@@ -74,6 +81,11 @@ class Statement:
     def __init__(self, kind: StatementKind, expression: Expression, names: Names) -> None:
         self.kind = kind
         self.expression = expression
+        for name in expression.names:
+            if name in names.dimensions and name in names.values and names.is_users(name):
+                raise expression.error(
+                    f"{name} is both a dimension and a value; give the dimension another name"
+                )
         self.definitions = {
             name: names.definition(name, expression)
             for name in expression.names
@@ -87,7 +99,7 @@ class Statement:
 class Watch:
     """Places one statement in one walk.
 
-    An assumption is stated as soon as its values exist. A claim is stated at the end, when the most is
+    An assumption is stated at the start if it can be, and else as soon as its values exist. A claim is stated at the end, when the most is
     known, or at the end of each iteration if it names a value inside a loop. Either holds wherever all
     its values are computed.
     """
@@ -107,8 +119,12 @@ class Watch:
             machine.before.setdefault(op, []).append(self._on_the_way)
 
     def start(self) -> None:
-        if self._statement.kind == "assumption" and not self._statement.definitions:
-            self._state()
+        if self._statement.kind == "assumption":
+            wanted = {name: definition.value for name, definition in self._statement.definitions.items()}
+            known = _from_inputs_alone(self._machine, self._inputs, list(wanted.values()))
+            if known is not None:
+                self._seen = {name: (known[value], self._machine.scope) for name, value in wanted.items()}
+                self._state()
 
     def finish(self) -> None:
         statement = self._statement
@@ -144,6 +160,10 @@ class Watch:
         reached = and_(
             *[scope.guard for _, scope in self._seen.values() if not scope.encloses(machine.scope)]
         )
+        if reached is False and not machine.mode.replay:
+            raise statement.expression.error(
+                "these values never exist together, since they are in different branches"
+            )
         parts = [need._replace(condition=implies(reached, need.condition)) for need in needs]
         machine.record(statement.kind, self._entry.function.op, parts, statement.expression.text)
 
@@ -164,9 +184,30 @@ class Watch:
         return NamedTensor(value.shape, value.contents if is_integer and is_vector else None)
 
 
+def _from_inputs_alone(machine: Machine, inputs: Inputs, wanted: list[Value]) -> dict[Value, Tensor] | None:
+    """The values, if ops that cannot fail compute them from the arguments, wherever those ops stand."""
+    function = machine.frame.function
+    assert function.body is not None
+    scratch = Machine(machine.program, function, machine.mode)
+    values, needed, ops = scratch.frame.values, set(wanted), []
+    values.update(zip(function.arguments, inputs.arguments))
+    for op in reversed(function.body.blocks[0].ops if needed - values.keys() else []):
+        if not needed.isdisjoint(op.results) and not op.regions:
+            needed = needed.difference(op.results).union(op.operands)
+            ops.append(op)
+    if not needed <= values.keys():
+        return None
+    with suppress(PathEnds):
+        scratch.run_block(Block([], ops[::-1]), has_terminator=False)
+    lacks_contents = any(
+        v.type.scalar.kind == "int" and values.get(v, Tensor(())).contents is None for v in wanted
+    )
+    return None if scratch.events or scratch.unknowns.sources or lacks_contents else values
+
+
 def attach(entries: Sequence[EntryPoint], assumptions: Sequence[str], claims: Sequence[str]) -> None:
     """Give each statement to the entry points that define all its names."""
-    scopes = [Names(entry.function, entry.inputs) for entry in entries]
+    scopes = [Names(entry) for entry in entries]
     kinds: list[tuple[StatementKind, Sequence[str]]] = [("assumption", assumptions), ("claim", claims)]
     for kind, written in kinds:
         for expression in map(Expression, dict.fromkeys(written)):

@@ -14,6 +14,7 @@ from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, refuse_contradictions
 from shapecheck.analyses.replay import Failure, as_counterexample, concrete_inputs, first_failure, replay
 from shapecheck.analyses.results import Finding, FunctionResult, worst
+from shapecheck.errors import InputError
 from shapecheck.interpreter.inputs import Inputs
 from shapecheck.interpreter.machine import Machine
 from shapecheck.interpreter.trace import Event, Trace
@@ -59,12 +60,18 @@ class Verifier:
     def result(self, trace: Trace | None = None) -> FunctionResult:
         entry = self._entry
         trace = trace or self._walk(exact=False)
-        refuse_contradictions(entry, trace, self._given)
+        try:
+            refuse_contradictions(entry, trace, self._given)
+        except InputError:
+            # What no ideal integers satisfy, wrapped ones may.
+            if not any(event.kind == "limit" for event in trace.events):
+                raise
+            refuse_contradictions(entry, self._walk(exact=True), self._given)
         prover = self._judge_ideal(trace)
-        if self._worth_probing and not self._failures:
-            self._probe(trace)
         if self._possible_overflows and not self._failures:
             self._judge_overflows(trace, prover)
+        if self._worth_probing and not self._failures:
+            self._probe(trace)
         if entry.program.format == "onnx" and trace.results is not None:
             from shapecheck.analyses.onnx_hints import declared_output_notes
 

@@ -227,11 +227,21 @@ class Context:
         self.expect(len(yes) == len(no), "has branches that give different numbers of values")
         return [either(condition, *pair) for pair in zip(yes, no)]
 
-    def repeat(self, trips: Int, initial: Sequence[Tensor], body: Callable[[Int, State], State]) -> State:
-        """The state after `state = body(k, state)` for each k below `trips`, which is not negative."""
+    def repeat(
+        self,
+        trips: Int,
+        initial: Sequence[Tensor],
+        body: Callable[[Int, State], State],
+        landmarks: Callable[[Int], Sequence[Int]] = lambda _: (),
+    ) -> State:
+        """The state after `state = body(k, state)` for each k below `trips`, which is not negative.
+
+        `landmarks(k)` are numbers that may bound the carried ones, such as the loop variable.
+        """
+        from shapecheck.interpreter.invariants import Invariant
         from shapecheck.interpreter.loops import run_counted
 
-        return run_counted(self, trips, list(initial), body)
+        return run_counted(self, trips, list(initial), body, Invariant(self, list(initial), landmarks))
 
     def loop(
         self,

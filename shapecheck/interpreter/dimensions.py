@@ -39,11 +39,15 @@ class Dimensions:
                 lists.append((key, [self._entry(argument, key, entry) for entry in entries]))
         if given is not None:
             if type.kind not in ("tensor", "shape", "value_shape", "size", "int") or type.is_bool:
-                raise self._error(argument, f"is a {type}, which has no dimensions for --input to give")
+                raise self._error(
+                    argument, f"has the type {type}, which has no dimensions for --input to give"
+                )
             if type.kind in ("size", "int"):
                 largest = (type if type.kind == "int" else INDEX).limits[1]
                 if len(given) != 1 or not isinstance(given[0], int) or given[0] > largest:
-                    raise self._error(argument, f"is a {type}, so --input must give it one number that fits")
+                    raise self._error(
+                        argument, f"has the type {type}, so --input must give it one number that fits"
+                    )
             lists.append(("--input", given))
         if not lists:
             return None

@@ -6,7 +6,7 @@ whichever simple bounds and equalities the body is proved to preserve.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,7 @@ from shapecheck.program import INDEX
 from shapecheck.terms import (
     Bool,
     Int,
+    IntTerm,
     Shape,
     Symbol,
     and_,
@@ -25,24 +26,36 @@ from shapecheck.terms import (
     is_bool,
     ite,
     le,
+    rebuild,
     same_shape,
     substitute,
     symbols_of,
     unwrapped,
+    walk,
 )
 
 Path = tuple[object, ...]
 """Where a number or a sequence sits in the state: positions and field names."""
 Numbers = dict[Path, Int]
-Relation = Callable[[Numbers], Bool]
+Relation = Callable[[Numbers, Int], Bool]
+"""Something that holds of the numbers in an iteration."""
+Formula = Callable[[Int], Int]
+Comparison = Callable[[Int, Int], Bool]
+Landmarks = Callable[[Int], Sequence[Int]]
+"""Numbers that carried values are likely to be bounded by in an iteration, such as the loop variable."""
+
+_MOST_COMPARED = 24
 
 
 class Invariant:
-    def __init__(self, op: Context, initial: State) -> None:
+    def __init__(self, op: Context, initial: State, landmarks: Landmarks = lambda _: ()) -> None:
+        self._landmarks = landmarks
         self._op = op
         self._initial = initial
         self._start = dict(_numbers(initial))
-        self._formulas: dict[Path, Callable[[Int], Int]] = {}
+        self._formulas: dict[Path, list[Formula]] = {}
+        """The current guess, then those to fall back on."""
+        self._candidates: dict[Path, list[Relation]] = {}
         self._probed: set[Path] = set()
         """Numbers that change in a way not yet looked at."""
         self._relations: dict[Path, list[Relation]] = {}
@@ -53,7 +66,8 @@ class Invariant:
 
     @property
     def is_exact(self) -> bool:
-        return not self._relations and all(path[-1] == "span" for path in self._forgotten)
+        has_formulas = self._relations.keys() <= self._formulas.keys()
+        return has_formulas and all(path[-1] == "span" for path in self._forgotten)
 
     def new_counter(self, most: int | None) -> Symbol:
         """Begin a pass over the body, and return the number of its iteration."""
@@ -73,7 +87,7 @@ class Invariant:
         state = [self._value_at(iteration, value, (index,)) for index, value in enumerate(self._initial)]
         for path, relations in self._relations.items():
             self._op.define(implies(eq(iteration, 0), eq(self._current[path], self._start[path])))
-            self._op.define(and_(*[relation(self._current) for relation in relations]))
+            self._op.define(and_(*[relation(self._current, iteration) for relation in relations]))
         return state
 
     def survives(self, counter: Symbol, following: State) -> bool:
@@ -82,49 +96,78 @@ class Invariant:
         if self._forget_changed_sequences(following):
             return False
         after, proves, kept = dict(_numbers(following)), self._op.machine.prover.proves, True
+        for path, relations in self._relations.items():
+            self._relations[path] = [holds for holds in relations if proves(holds(after, counter + 1))]
+            kept &= len(self._relations[path]) == len(relations)
         for path, start in self._start.items():
             if path in self._probed:
                 self._probed.remove(path)
-                self._guess_formula(path, counter, after[path])
-            elif path in self._relations:
-                relations = self._relations[path]
-                self._relations[path] = [relation for relation in relations if proves(relation(after))]
-                if len(self._relations[path]) == len(relations):
-                    continue
+                self._try_formulas(path, self._guess_formulas(path, counter, after[path]))
             elif path in self._formulas:
-                if proves(eq(after[path], self._formulas[path](counter + 1))):
+                if proves(eq(after[path], self._formulas[path][0](counter + 1))):
                     continue
-                del self._formulas[path]
-                self._guess_relations(path)
-            elif proves(eq(after[path], start)):
+                self._try_formulas(path, self._formulas.pop(path)[1:])
+            elif path in self._relations or proves(eq(after[path], start)):
                 continue
             else:
                 self._probed.add(path)
             kept = False
         return kept
 
-    def _guess_formula(self, path: Path, counter: Symbol, after: Int) -> None:
+    def adopt_candidates(self) -> None:
+        """Keep the new relations that hold at the start. Call outside the loop, whose facts do not count."""
+        for path, candidates in self._candidates.items():
+            holding = [holds for holds in candidates if self._op.machine.prover.proves(holds(self._start, 0))]
+            self._relations[path] = self._relations.get(path, []) + holding
+        self._candidates = {}
+
+    def guess_bounds_from(self, test: Bool) -> bool:
+        """Propose what a while loop's test compares each number with. False if that is nothing."""
+        sides = [term.args[0] for term in walk([test]) if term.kind in ("nonneg", "zero")]
+        for path in {**self._formulas, **self._relations}:
+            ends = [sign * side + self._current[path] for side in sides for sign in (1, -1)]
+            near = [end + offset for end in ends if self.is_settled(end) for offset in (-1, 0, 1)]
+            if near:
+                self._candidates[path] = [
+                    _bounded(path, compare, end) for end in near for compare in (le, ge)
+                ]
+        return bool(self._candidates)
+
+    def _guess_formulas(self, path: Path, counter: Symbol, after: Int) -> list[Formula]:
         start, step = self._start[path], unwrapped(after) - self._current[path]
         if self.is_settled(step):
-            self._formulas[path] = lambda k: start + k * step
-        elif self.is_settled(after, counter):
-            self._formulas[path] = lambda k: ite(eq(k, 0), start, substitute(after, {counter: k - 1}))
-        else:
-            self._guess_relations(path)
+            formulas: list[Formula] = [lambda k: start + k * step]
+            if isinstance(after, IntTerm) and after.kind == "wrap":
+                formulas.append(lambda k: rebuild(after, [start + k * step]))
+            return formulas
+        # It may depend on the iteration alone, or change only in the first.
+        probe = self._current[path]
+        first = substitute(after, {probe: start}) if isinstance(probe, Symbol) else after
+        if self.is_settled(first, counter):
+            return [lambda k: ite(eq(k, 0), start, substitute(first, {counter: k - 1}))]
+        return []
 
-    def _guess_relations(self, path: Path) -> None:
-        start = self._start[path]
+    def _try_formulas(self, path: Path, formulas: list[Formula]) -> None:
+        if formulas:
+            self._formulas[path] = formulas
+            return
+        start, landmarks = self._start[path], self._landmarks
 
-        def compared(compare: Callable[[Int, Int], Bool], bound: Int) -> Relation:
-            return lambda numbers: compare(numbers[path], bound)
+        def against_landmark(compare: Comparison, which: int) -> Relation:
+            return lambda numbers, k: compare(numbers[path], landmarks(k)[which])
 
-        def equal_to(other: Path) -> Relation:
-            return lambda numbers: eq(numbers[path], numbers[other])
+        def against_number(compare: Comparison, other: Path) -> Relation:
+            return lambda numbers, k: compare(numbers[path], numbers[other])
 
-        # Only intrinsic facts count for the start: those of this iteration may not hold at entry.
-        candidates = [compared(ge, start), compared(le, start), compared(ge, 0), compared(ge, 1)]
-        candidates += [equal_to(other) for other in self._start if other != path]
-        self._relations[path] = [relation for relation in candidates if relation(self._start) is True]
+        others = [other for other in self._start if other != path][:_MOST_COMPARED]
+        candidates = [_bounded(path, ge, 0), _bounded(path, ge, 1)]
+        for compare in (le, ge):
+            candidates.append(_bounded(path, compare, start))
+            candidates += [against_landmark(compare, which) for which in range(len(landmarks(0)))]
+            candidates += [against_number(compare, other) for other in others]
+        candidates.append(lambda numbers, k: le(numbers[path], start + k))
+        candidates.append(lambda numbers, k: ge(numbers[path], start - k))
+        self._candidates[path] = candidates
 
     def _forget_changed_sequences(self, following: State) -> bool:
         before, after = dict(_sequences(self._initial)), dict(_sequences(following))
@@ -151,7 +194,7 @@ class Invariant:
 
         def number(path: Path, limits: tuple[int, int]) -> Int:
             if path in self._formulas:
-                current = self._formulas[path](iteration)
+                current = self._formulas[path][0](iteration)
             elif path in self._probed or path in self._relations:
                 current = unknowns.integer(source, *limits, "loop")
             else:
@@ -184,6 +227,10 @@ class Invariant:
         )
         forgotten = (*at, "contents") in self._forgotten
         return unknowns.with_contents(source, current, "loop") if forgotten else current
+
+
+def _bounded(path: Path, compare: Comparison, bound: Int) -> Relation:
+    return lambda numbers, _: compare(numbers[path], bound)
 
 
 def _sequences(state: State | tuple[Tensor, ...], at: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -11,8 +11,10 @@ from shapecheck.interpreter.context import Context, State
 from shapecheck.interpreter.invariants import Invariant
 from shapecheck.interpreter.values import MOST_ELEMENTS, Tensor
 from shapecheck.program import INDEX
+from shapecheck.requirements import Requirement
 from shapecheck.terms import (
     Bool,
+    BoolTerm,
     Int,
     Shape,
     Symbol,
@@ -22,6 +24,7 @@ from shapecheck.terms import (
     build_shape,
     conjuncts,
     eq,
+    ge,
     gt,
     is_bool,
     linear_in,
@@ -46,14 +49,14 @@ def _iteration_limits(op: Context) -> tuple[int, int]:
     return (_MANY, _VERY_MANY) if op.machine.mode.replay else (_SOME, _MANY)
 
 
-def run_counted(op: Context, trips: Int, initial: State, body: Body, guess: Invariant | None = None) -> State:
+def run_counted(op: Context, trips: Int, initial: State, body: Body, invariant: Invariant) -> State:
     machine, (at_once, at_most) = op.machine, _iteration_limits(op)
 
     def is_within(most: int) -> bool:
         return isinstance(trips, int) and (trips <= 1 or trips * machine.unrolled <= most)
 
     if not is_within(at_once):
-        start, invariant = len(machine.events), guess or Invariant(op, initial)
+        start = len(machine.events)
         _induct_counted(op, trips, invariant, body)
         if invariant.is_exact or not is_within(at_most):
             suspect = machine.mode.iterations.get(op.source)
@@ -86,6 +89,7 @@ def _induct_counted(op: Context, trips: Int, invariant: Invariant, body: Body) -
     start = len(machine.events)
     while machine.guarded(op.source, gt(trips, 0), keeps_invariant, iterates=True) is False:
         del machine.events[start:]
+        invariant.adopt_candidates()
 
 
 def run_while(op: Context, initial: State, test: Test, body: Callable[[State], State]) -> State:
@@ -97,17 +101,25 @@ def run_while(op: Context, initial: State, test: Test, body: Callable[[State], S
     invariant = Invariant(op, initial)
     counter, goes_on, results = _induct_while(op, invariant, test, body)
     by_counter_alone = invariant.is_settled(goes_on, counter)
-    if by_counter_alone and (trips := _trip_count(goes_on, counter)) is not None:
+    if by_counter_alone and (trips := _trip_count(op, goes_on, counter)) is not None:
         del machine.events[start:]
         last = run_counted(op, trips, initial, lambda _, state: body(test(state)[1]), invariant)
         with machine.scoped(op.source, True, iterates=True):
             return test(last)[1]
+    if invariant.guess_bounds_from(goes_on):
+        del machine.events[start:]
+        invariant.adopt_candidates()
+        counter, goes_on, results = _induct_while(op, invariant, test, body)
+        by_counter_alone = invariant.is_settled(goes_on, counter)
     if machine.mode.replay or not invariant.is_exact:
         summary = machine.events[start:]
         del machine.events[start:]
         if (plain := _run_plainly(op, initial, test, body, at_most)) is not None:
             return plain
         machine.events.extend(summary)
+        if machine.mode.replay and all(unknown.origin == "loop" for unknown in symbols_of(goes_on)):
+            # Nothing but the input steers this loop, and it may never end, so what follows proves nothing.
+            machine.record("assumption", op.source, [Requirement(op.unknown_truth(), "the loop never ends")])
     # From here on the arbitrary iteration is the last one.
     op.define(not_(goes_on))
     if by_counter_alone:
@@ -154,17 +166,27 @@ def _induct_while(
             if machine.guarded(op.source, goes_on, partial(keeps_invariant, counter, passed)) is not False:
                 return counter, goes_on, passed
         del machine.events[start:]
+        invariant.adopt_candidates()
 
 
-def _trip_count(goes_on: Bool, counter: Symbol) -> Int | None:
-    """The first counter at which the test fails, if the test is made of bounds `a*counter <= b`."""
+def _trip_count(op: Context, goes_on: Bool, counter: Symbol) -> Int | None:
+    """The first counter at which the test fails, if the test is made of `a*counter <= b` and `a*counter != b`."""
     ends = []
     for part in conjuncts(goes_on):
-        slack = as_nonnegative(part)
+        stop = not_(part)
+        is_unequal = isinstance(stop, BoolTerm) and stop.kind == "zero"
+        slack = stop.args[0] if isinstance(stop, BoolTerm) and is_unequal else as_nonnegative(part)
         line = None if slack is None else linear_in(slack, counter)
-        if line is None or line[0] >= 0 or counter in symbols_of(line[1]):
+        if line is None or line[0] == 0 or counter in symbols_of(line[1]):
             return None
-        ends.append(line[1] // -line[0] + 1)
+        slope, rest = line
+        last = rest // -slope
+        if is_unequal and op.machine.prover.proves(and_(eq(last * -slope, rest), ge(last, 0))):
+            ends.append(last)
+        elif not is_unequal and slope < 0:
+            ends.append(last + 1)
+        else:
+            return None
     return maximum(minimum(*ends), 0) if ends else None
 
 

@@ -51,8 +51,14 @@ def _copies(op: Op, callee: Function | None) -> list[tuple[Value, Value]]:
     if not callee and op.name.partition(".")[0] not in ("scf", "shape"):
         return []
     pairs: list[tuple[Value, Value]] = []
+    if op.name == "scf.while" and len(blocks) == 2:
+        (before, after), passed = blocks, blocks[0].ops[-1].operands[1:]
+        pairs += [*zip(before.arguments, op.operands), *zip(before.arguments, after.ops[-1].operands)]
+        return [*pairs, *zip(after.arguments, passed), *zip(op.results, passed)]
     for block in blocks:
         # Carried values come last among a loop's operands, its block's arguments and what it yields.
         pairs += zip(reversed(block.arguments), reversed(op.operands))
         pairs += zip(reversed(op.results), reversed(block.ops[-1].operands))
+        if op.name == "scf.for":
+            pairs += zip(block.arguments[1:], block.ops[-1].operands)
     return pairs

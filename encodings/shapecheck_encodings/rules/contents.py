@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import product
 from typing import Any
 
 from shapecheck.interpreter import Context, Tensor
-from shapecheck.interpreter.values import small_count
+from shapecheck.interpreter.values import LONGEST_SHAPE, small_count
 from shapecheck.program import Dense
-from shapecheck.terms import Int, Shape, Unranked, eq, extent, is_bool, ite
+from shapecheck.terms import Int, Shape, Unranked, concat, eq, extent, is_bool, ite
 
 Index = Sequence[Int]
 Contents = tuple[Any, ...] | None
@@ -108,6 +109,10 @@ def stretched(source: Tensor, shape: Shape, axes: Sequence[int] | None = None) -
 def joined(op: Context, parts: Sequence[Tensor], shape: tuple[Int, ...], axis: int) -> Tensor:
     """The concatenation of the parts. One part that is data does not hide the others."""
     kind = parts[0].element
+    if small_count(shape) is None and len(shape) == 1 and all(part.contents is not None for part in parts):
+        is_long = isinstance(shape[0], int) and shape[0] > LONGEST_SHAPE
+        if kind.kind == "int" and not kind.is_bool and not is_long:
+            return Tensor(shape, reduce(concat, [part.extents for part in parts]), element=kind)
     if small_count(shape) is None or all(part.contents is None for part in parts):
         return Tensor(shape, element=kind)
     parts = [op.with_contents(part) for part in parts]

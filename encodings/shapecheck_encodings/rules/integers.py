@@ -8,14 +8,18 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from shapecheck.interpreter import Context, Tensor
-from shapecheck.program import Type
+from shapecheck.program import INDEX, Type
 from shapecheck.terms import (
     Bool,
+    Extents,
     Int,
+    Unranked,
     and_,
     ceil_div,
     element_count,
     eq,
+    every_position,
+    extent_from_back,
     floor_div,
     floor_mod,
     ge,
@@ -27,6 +31,8 @@ from shapecheck.terms import (
     minimum,
     ne,
     or_,
+    rank,
+    symbols_of,
     total,
     trunc_div,
     trunc_rem,
@@ -53,11 +59,24 @@ def from_bits(op: Context, value: Int, type: Type) -> Int:
     return value if op.known(and_(ge(value, low), le(value, high))) else wrap(value, type.bits, type.unsigned)
 
 
+def is_followed_at_any_length(vector: Tensor) -> bool:
+    """Extent tensors and what is computed from sizes are. A long vector of the caller's integers is data."""
+    if not isinstance(vector.contents, Unranked):
+        return False
+    sources = [unknown for unknown in symbols_of(vector.contents) if isinstance(unknown, Extents)]
+    return all(s.extent or (s.origin == "input" and vector.element == INDEX) for s in sources)
+
+
 def require_divisor(op: Context, divisor: Tensor) -> None:
     """No element that we follow is zero."""
     if isinstance(divisor.contents, tuple):
         for entry in divisor.contents:
             op.require(ne(ite(entry, 1, 0) if divisor.element.is_bool else entry, 0), "division by zero")
+    elif is_followed_at_any_length(divisor):
+        entries = divisor.extents
+        op.require(
+            every_position(rank(entries), lambda at: ne(extent_from_back(entries, at), 0)), "division by zero"
+        )
     elif divisor.span:
         smallest, largest = divisor.span
         is_empty = eq(element_count(divisor.shape), 0)
