@@ -205,5 +205,5 @@ class _Account:
         if function in survey.abandoned:
             return f"@{survey.abandoned[function].name} runs too many ops to follow every way of reaching it"
         if check not in survey.visits:
-            return "it is in a loop that never runs, so it was not judged"
+            return "no input reaches it, so it was not judged"
         return "its function is recursive or is called in a way that is not followed, with any arguments"

@@ -14,6 +14,12 @@ from tests.support import needs_mlir
 seeds = st.integers(0, 2**32)
 
 
+def arguments_of(example):
+    """Contents that do not matter are left out of an example."""
+    given = {name: [7] * shape[0] for name, shape in example.shapes.items()} | example.values
+    return [given[name] for name, _ in PARAMETERS]
+
+
 def judge_by_running(program):
     result, run, random = shapecheck.dedupe(program.text), program.runner(), Random(0)
     removed = {check.line: set(check.because) for check in result.removed}
@@ -34,9 +40,7 @@ def judge_by_running(program):
                 )
     for check in result.kept:
         if check.counterexample and check.entry == "f":
-            values = check.counterexample.values
-            arguments = [values[name] for name, _ in PARAMETERS]
-            catching = [line for line in run(arguments) if line in kept]
+            catching = [line for line in run(arguments_of(check.counterexample)) if line in kept]
             assert check.line in catching, check
             assert not check.only or set(catching) == {check.line}, check
             assert "first" not in check.reason or catching[0] == check.line, check
@@ -66,7 +70,7 @@ def test_real_mlir_aborts_on_the_same_inputs_before_and_after(seed):
     result, run = shapecheck.dedupe(program.text), program.runner()
     trials = sorted((random_arguments(random) for _ in range(200)), key=lambda trial: len(run(trial)))
     examples = [check.counterexample for check in result.kept if check.counterexample and check.entry == "f"]
-    trials = trials[:4] + [[example.values[name] for name, _ in PARAMETERS] for example in examples[:4]]
+    trials = trials[:4] + list(map(arguments_of, examples[:4]))
     arguments = [[(type, value) for (_, type), value in zip(PARAMETERS, trial)] for trial in trials]
     calls = [Call(name, each, ["index"]) for name in ("f", "f_after") for each in arguments]
     outcomes = run_calls(program.text + re.sub(r"@([fg])\(", r"@\1_after(", result.text), calls)

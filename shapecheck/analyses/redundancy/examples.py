@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
+from shapecheck.analyses.redundancy.facts import with_support
 from shapecheck.analyses.redundancy.inputs import InputWriter
 from shapecheck.analyses.redundancy.outline import Outline
 from shapecheck.analyses.redundancy.pairs import Pairs
@@ -21,10 +23,13 @@ from shapecheck.terms import Bool, Extents, Model, Symbol, and_, default_value, 
 ALONE = "only this check catches the input"
 _SHADOWED = "it is the first to catch the input, but later checks catch whatever it does"
 _FIRST = "it is the first to catch the input; none was found that it alone catches"
-_ON_DATA = "it catches the input, on which other checks depend on data or on ops that are not followed"
+_ON_DATA = "it catches the input, on which other checks depend on data or on undefined results"
+_NOT_DOMINATED = (
+    "it cannot fail, but only thanks to checks in a branch or loop, which justify nothing outside"
+)
 _NOT_FOUND = "it is not proved redundant, but no input was found that it catches"
 
-_MOST_REPLAYED_STEPS = 300_000
+_MOST_REPLAYED_STEPS = 60_000
 
 
 class Example(NamedTuple):
@@ -48,6 +53,9 @@ class Examples:
         self._replayed_steps = 0
         self._base: dict[Any, Any] = {}
         self._relevant: set[Any] = set()
+        self._is_plain = False
+        self._guards: set[Op] = set()
+        """The checks past whose failure another one tests an arbitrary value."""
 
     def found(self) -> dict[Op, Example]:
         if not self._needed:
@@ -101,6 +109,9 @@ class Examples:
     def _from_prover(self) -> Iterator[tuple[Op, tuple[str, Model | None]]]:
         groups = _independent(self._events)
         self._relevant = {unknown for event in self._events for unknown in symbols_of(event.holds)}
+        self._is_plain = all(unknown.origin == "input" for unknown in self._relevant)
+        supports = [visit.support for visit in self._root.walk.visits if visit.op not in self._removed]
+        self._guards = {fact.op for fact in with_support(chain.from_iterable(supports))}
         for group in groups:
             prover = self._prover([event for event in group if event.kind != "obligation"])
             passing = prover.counterexample(False)
@@ -126,10 +137,11 @@ class Examples:
             return
         givens = [event for event in group if event.kind in ("assumption", "definition")]
         preconditions = [event for event in group if event.kind == "obligation"]
-        unknowns = {unknown for event in group for unknown in symbols_of(event.holds)}
         holds = {op: and_(*[event.holds for event in events]) for op, events in checks.items()}
+        unknowns = {unknown for condition in (e.holds for e in group) for unknown in symbols_of(condition)}
+        base = {unknown: self._base[unknown] for unknown in unknowns if unknown in self._base}
+        is_plain = all(unknown.origin == "input" for unknown in unknowns)
         found: dict[Op, tuple[str, Model | None]] = {}
-        shadowed: set[Op] = set()
 
         def attempt(prover: Prover, op: Op, claim: Bool, reason: str) -> None:
             # An input on which the ops before the check are defined is the better one.
@@ -137,26 +149,31 @@ class Examples:
             for goal in dict.fromkeys([implies(defined, claim), claim]):
                 if (model := prover.counterexample(goal)) is not None:
                     changes = {
-                        u: _value(model, u) for u in unknowns if _value(model, u) != _value(self._base, u)
+                        u: _value(model, u) for u in (*model, *base) if _value(model, u) != _value(base, u)
                     }
-                    if confirmed := self._confirmed(op, changes, reason):
+                    if confirmed := self._confirmed(op, changes, reason, is_plain):
                         found[op] = confirmed, changes
                         return
 
-        prover = self._prover(givens)
+        prover, shadowed = self._prover(givens), set()
         for op in _each_without_itself(prover, list(holds.items())):
             if op in self._needed:
                 attempt(prover, op, holds[op], ALONE)
                 if op not in found and prover.proves(holds[op]):
                     shadowed.add(op)
-        prover = self._prover(givens)
+        prover, may_fail = self._prover(givens), set()
         for event in (event for event in group if event.kind == "check"):
             if event.op in self._needed and event.op not in found:
                 attempt(prover, event.op, event.holds, _SHADOWED if event.op in shadowed else _FIRST)
+                if not prover.proves(event.holds):
+                    may_fail.add(event.op)
             prover.assume(event.holds)
         for op in checks:
             if op in self._needed:
-                yield op, found.get(op) or (self._doubt(holds[op]), None)
+                yield (
+                    op,
+                    found.get(op) or (self._doubt(holds[op]) if op in may_fail else _NOT_DOMINATED, None),
+                )
 
     def _doubt(self, condition: Bool) -> str:
         sources = self._root.walk.unknowns.sources
@@ -167,12 +184,17 @@ class Examples:
                 return f"it depends on {noun} {op.name} on line {line}, of which nothing more is known"
         return _NOT_FOUND
 
-    def _confirmed(self, op: Op, changes: Model, reason: str) -> str | None:
-        """What a run on plain integers shows, if the check fails in it and no earlier one does."""
+    def _confirmed(self, op: Op, changes: Model, reason: str, is_plain: bool) -> str | None:
+        """What a run on plain integers shows, if the check fails in it and no earlier one does.
+
+        The prover has evaluated the conditions on those integers, which is as good where they are `plain`
+        functions of the inputs.
+        """
         entry = self._root.entry
+        if self._is_plain and (reason != ALONE or op not in self._guards):
+            return reason
         if self._replayed_steps > _MOST_REPLAYED_STEPS:
-            # The prover has evaluated the conditions on these integers, which is as good if all are inputs.
-            return None if self._root.walk.unknowns.sources else reason
+            return _ON_DATA if is_plain else None
         try:
             inputs = concrete_inputs(entry, {**self._base, **changes}, self._relevant)
         except OverflowError:

@@ -13,6 +13,7 @@ from shapecheck.analyses.redundancy.knowledge import Knowledge
 from shapecheck.analyses.redundancy.op_kinds import ERASABLE_CHECK, SHAPE_CHECKS
 from shapecheck.analyses.redundancy.outline import Outline
 from shapecheck.interpreter.trace import Event
+from shapecheck.program import Op
 from shapecheck.terms import Bool, and_
 
 
@@ -92,29 +93,36 @@ class Judge:
 
     def _needed_in(self, run: list[Visit]) -> set[Visit]:
         """Those that neither earlier checks imply, nor the next needed input of their `assuming_all`."""
-        knowledge, outline = self.knowledge, self._outline
-        run = [visit for visit in run if not knowledge.proves(visit.condition)]
-        needed = set()
+        knowledge = self.knowledge
+        users: dict[Fact, set[Op]] = {}  # Of each needed witness, once it has replaced those that go.
+        needed: list[Visit] = []
         for visit in run:
-            if not knowledge.proves(visit.condition):
-                needed.add(visit)
+            because = knowledge.why(visit.condition, visit.support)
+            if because is None:
+                needed.append(visit)
+                users[visit] = set(self._outline.users[visit.op])
                 knowledge.push()
                 knowledge.assume(visit)
-        following: Visit | None = None
-        for visit in reversed(run):
-            join = outline.joined_by.get(visit.op)
-            if visit not in needed:
-                if join is None and any(outline.uses[witness] for witness in visit.op.results):
-                    following = None  # Its uses pass to an earlier witness of this run.
-                continue
+            else:
+                for cited in users.keys() & with_support(because | visit.support):
+                    users[cited].update(self._outline.users[visit.op] if cited.op.results else ())
+        kept: list[Visit] = []
+        for visit in reversed(needed):
             knowledge.pop()
-            if join and following and any(witness in join.operands for witness in following.op.results):
-                with knowledge.supposing([following]):
-                    if knowledge.proves(visit.condition):
-                        needed.remove(visit)
-                        continue
-            following = visit
-        return needed
+            is_only_joined = [op.name for op in users[visit]] == ["shape.assuming_all"]
+            if (
+                is_only_joined
+                and kept
+                and users[visit] <= users[kept[-1]]
+                and self._gives_way(visit, kept[-1])
+            ):
+                continue
+            kept.append(visit)
+        return set(kept)
+
+    def _gives_way(self, weaker: Visit, stronger: Visit) -> bool:
+        with self.knowledge.supposing([stronger]):
+            return self.knowledge.proves(weaker.condition)
 
     def _keep(self, visit: Visit) -> None:
         self.knowledge.assume(visit)

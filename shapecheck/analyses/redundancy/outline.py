@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
+from shapecheck.analyses.redundancy.blocks import FlowGraph
 from shapecheck.analyses.redundancy.op_kinds import (
     CHECKS,
     CUSTOM_CALLS,
@@ -22,6 +25,13 @@ from shapecheck.readers.mlir.cursor import STRING
 
 _NOTABLE = CHECKS | CUSTOM_CALLS | {"func.call", "shape.assuming_all"}
 _SYMBOL_OR_SKIPPED = re.compile(rf'@(?:([\w$.-]++)|"([\w$.-]++)")|{STRING}|//.*', re.ASCII)
+
+
+_MOST_OTHER_CHECKS = 16
+
+
+def _stops_in_place(op: Op) -> bool:
+    return is_check(op) and op.name != ERASABLE_CHECK
 
 
 class Site(NamedTuple):
@@ -42,6 +52,7 @@ class Outline:
         """Of checks, calls and `shape.assuming_all` ops."""
         self.checks: dict[Function, list[Op]] = {function: [] for function in program.functions}
         self.callees: dict[Op, Function] = {}
+        self.graphs: dict[Region, FlowGraph] = {}
         for function in program.functions:
             if function.body:
                 self._read(function, function.body, None, None)
@@ -57,21 +68,21 @@ class Outline:
         """Ops that have a check in their regions, or a call that leads to one."""
         self.relevant: set[Op] = set()
         """The ops that can bear on a check. No others need be interpreted."""
-        self._needed: set[Value] = set()
+        self.needed: set[Value] = set()
         self.plain_assumings: set[Op] = set()
         self.checked = self.reaching(function for function, checks in self.checks.items() if checks)
         """The functions that lead to a check."""
         self._include_checks()
 
-        self.joined_by: dict[Op, Op] = {}
-        """The `shape.assuming_all` that is the only use of a check's witness."""
         self.followed_closely: set[Op] = set()
-        """Checks from which only pure ops and checks lead to a later input of such an op."""
+        """Checks from which only pure ops and checks lead to a later input of a `shape.assuming_all`."""
         for op in self.sites:
             if op.name == "shape.assuming_all":
-                self._join(op)
+                self._find_runs(op)
 
     def _read(self, function: Function, region: Region, owner: Op | None, outer: Site | None) -> None:
+        if len(region.blocks) > 1 and FlowGraph.is_known(region) and (not owner or is_control_flow(owner)):
+            self.graphs[region] = FlowGraph(region)
         for block in region.blocks:
             site = Site(function, block, region, owner, outer)
             self.ops += block.ops
@@ -144,11 +155,12 @@ class Outline:
             while site and site.owner and site.owner not in self.holders:
                 self.holders.add(site.owner)
                 site = site.outer
-        self.include([*starts, *self.holders])
+        ends = [block.ops[-1] for region in self.graphs for block in region.blocks]
+        self.include([*starts, *self.holders, *(op for op in ends if op.successors)])
 
     def include(self, ops: Iterable[Op] = (), values: Iterable[Value] = ()) -> None:
         """Make ops and values relevant, with all that they depend on."""
-        relevant, needed, definers = self.relevant, self._needed, self.definers
+        relevant, needed, definers = self.relevant, self.needed, self.definers
         waiting, wanted = list(ops), list(values)
         while waiting or wanted:
             for value in wanted:
@@ -177,37 +189,37 @@ class Outline:
 
     # Inputs of one assuming_all
 
-    def _join(self, join: Op) -> None:
-        definers = [self.definers.get(witness) for witness in dict.fromkeys(join.operands)]
-        inputs = [op for op in definers if op and is_check(op) and op.name != ERASABLE_CHECK]
-        inputs.sort(key=lambda op: op.start)
-        times_given = Counter(join.operands)
-        for op in inputs:
-            if self.uses[op.results[0]] == times_given[op.results[0]]:
-                self.joined_by[op] = join
-        is_open = False
-        for earlier, later in pairwise(inputs):
-            is_open |= earlier in self.joined_by
-            between = self._harmless_between(earlier, later) if is_open else None
-            if between is None:
-                is_open = False
-            else:
-                self.followed_closely.update([earlier, *filter(is_check, between)])
-                # Whether they can fail is for the walk to find out.
-                self.include(between)
+    @cached_property
+    def users(self) -> dict[Op, list[Op]]:
+        """The ops that use each check's witness."""
+        found: dict[Op, list[Op]] = {check: [] for checks in self.checks.values() for check in checks}
+        checks = {witness: check for check in found for witness in check.results}
+        for op in self.ops:
+            if not checks.keys().isdisjoint(op.operands):
+                for check in {checks[value] for value in op.operands if value in checks}:
+                    found[check].append(op)
+        return found
 
-    def _harmless_between(self, earlier: Op, later: Op) -> list[Op] | None:
-        from bisect import bisect_right
-
-        ops = self.sites[earlier].block.ops
-        if self.sites[later].block.ops is not ops:
-            return None
-        first = position = bisect_right(ops, earlier.start, key=lambda op: op.start)
-        while (op := ops[position]) is not later:
-            if not is_pure(op) and (not is_check(op) or op.name == ERASABLE_CHECK):
-                return None
-            position += 1
-        return ops[first:position]
+    def _find_runs(self, join: Op) -> None:
+        """Look back from each input, for a check whose witness this op may come to be the only use of."""
+        definers = [self.definers.get(witness) for witness in join.operands]
+        inputs = {op for op in definers if op and _stops_in_place(op)}
+        for last in inputs:
+            ops, between = self.sites[last].block.ops, list[Op]()
+            position, patience = bisect_left(ops, last.start, key=lambda op: op.start), _MOST_OTHER_CHECKS
+            while position and patience and (is_pure(op := ops[position - 1]) or _stops_in_place(op)):
+                position -= 1
+                between.append(op)
+                if not is_check(op):
+                    continue
+                patience -= 1
+                if self.users[op] in ([], [join]):
+                    self.followed_closely.update(filter(is_check, between))
+                    # Whether they can fail is for the walk to find out.
+                    self.include(between)
+                    between = []
+                if op in inputs and not between:
+                    break
 
     # Scope
 
@@ -217,9 +229,13 @@ class Outline:
             return False
         block = self.sites[check].block
         site: Site | None = self.sites[at]
-        while site and block is not site.block and block is not site.region.blocks[0]:
+        while site and not self._dominates(block, site):
             site = site.outer if site.owner and is_control_flow(site.owner) else None
         return site is not None
+
+    def _dominates(self, block: Block, site: Site) -> bool:
+        graph = self.graphs.get(site.region)
+        return graph.dominates(block, site.block) if graph else block in (site.block, site.region.blocks[0])
 
     def fingerprint(self, value: Value, depth: int = 3) -> object:
         """Equal for values that the same pure ops compute from the same values."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from shapecheck.analyses.redundancy.facts import Fact
 from shapecheck.analyses.redundancy.judge import Visit
-from shapecheck.analyses.redundancy.op_kinds import is_control_flow
 from shapecheck.program import Source
 from shapecheck.prover import script
 from shapecheck.terms import and_, implies
@@ -17,8 +16,7 @@ def describe(fact: Fact, source: Source) -> str:
         return fact.label
     if fact.kind == "free":
         return "the domain, or the meaning of a symbol"
-    nouns = {"check": "check", "loop": "loop", "branch": "branch" if is_control_flow(fact.op) else "region"}
-    return f"the {nouns[fact.kind]} on line {source.line(fact.op.start)}"
+    return f"the {fact.kind} on line {source.line(fact.op.start)}"
 
 
 def sentence(lines: Sequence[int], facts: Sequence[str], is_called: bool) -> str:

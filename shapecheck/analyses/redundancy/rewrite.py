@@ -24,7 +24,7 @@ def remove_checks(
         return [kept.results[0] for kept in removed[check] if outline.is_visible(kept, at)]
 
     checks = {witness: check for check in removed for witness in check.results}
-    users = [op for op in outline.ops if not checks.keys().isdisjoint(op.operands)]
+    users = {op: None for check in removed for op in outline.users[check]}
     still_used = {value for op in users if op.name != "shape.assuming_all" for value in op.operands}
     names: dict[Value, str] = {}
     for check in removed:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from shapecheck.analyses.redundancy.arbitrary import arbitrary, arbitrary_unless
+from shapecheck.analyses.redundancy.blocks import FlowGraph
 from shapecheck.analyses.redundancy.facts import NOTHING, Fact, Support
 from shapecheck.analyses.redundancy.judge import Judge, Visit
 from shapecheck.analyses.redundancy.op_kinds import ERASABLE_CHECK, is_branch, is_check, is_control_flow
@@ -22,7 +23,7 @@ from shapecheck.interpreter.values import Tensor, Unsupported
 from shapecheck.program import Block, Function, Op, Region, Value, walk
 from shapecheck.prover import Prover
 from shapecheck.requirements import Requirement
-from shapecheck.terms import Bool, and_, implies, ite
+from shapecheck.terms import Bool, and_, implies, ite, not_
 from shapecheck.terms.rewriting import Value as Simplified
 
 MOST_REPEATED_STEPS = 500_000
@@ -191,13 +192,12 @@ class Walk(Machine):
 
     def run_region(self, op: Op, region: Region, arguments: Sequence[Tensor]) -> list[Tensor] | None:
         call, supports = self.frame.call, self.supports
-        if len(region.blocks) > 1:
+        graph = self._outline.graphs.get(region)
+        if len(region.blocks) > 1 and not graph:
             # A block may use a value of a later one, which must not be that of an earlier run.
-            for inner in walk(region):
-                for result in inner.results:
-                    self.frame.values.pop(result, None)
-            for argument in (argument for block in region.blocks for argument in block.arguments):
-                self.frame.values.pop(argument, None)
+            defined = [result for inner in walk(region) for result in inner.results]
+            for value in (*defined, *(argument for block in region.blocks for argument in block.arguments)):
+                self.frame.values.pop(value, None)
         if region.blocks and self._step:
             parameters = region.blocks[0].arguments
             if op is self.frame.function.op and call in self._outline.callees:
@@ -205,7 +205,30 @@ class Walk(Machine):
                 supports.update(zip(parameters, [supports.get(value, NOTHING) for value in call.operands]))
             else:
                 supports.update(dict.fromkeys(parameters, self._step.support))
-        return super().run_region(op, region, arguments)
+        if not graph:
+            return super().run_region(op, region, arguments)
+        super().run_region(op, Region([graph.entry]), arguments)
+        self._run_dominated(graph, graph.entry)
+        return None
+
+    def _run_dominated(self, graph: FlowGraph, above: Block) -> None:
+        """Each block under what is known at the end of those that dominate it, and of its one way in."""
+        values, supports = self.frame.values, self.supports
+        for block in graph.dominated[above]:
+            branch, edge = above.ops[-1], graph.only_edge(block)
+            condition: Bool = True if edge else self.unknowns.truth(branch, "opaque")
+            if edge and edge.condition:
+                tested = values[edge.condition]
+                condition = tested.truth if edge.is_taken_if else not_(tested.truth)
+                if tested.valid is not True:
+                    condition = ite(tested.valid, condition, self.unknowns.truth(branch, "opaque"))
+            for position, argument in enumerate(block.arguments):
+                given = edge.arguments[position] if edge else None
+                values[argument] = values[given] if given else arbitrary(self.unknowns, branch, argument.type)
+                supports[argument] = supports.get(given, NOTHING) if given else NOTHING
+            with self.scoped(branch, condition, iterates=not edge):
+                self.run_block(block)
+                self._run_dominated(graph, block)
 
     # Blocks and ops
 
@@ -284,6 +307,8 @@ class Walk(Machine):
         finally:
             self._step = outer
         is_repeatable = symbols == len(self.unknowns.sources) and not op.regions
+        if op in outline.callees and outline.needed.isdisjoint(op.results):
+            is_repeatable = True  # Its checks would be judged the same, and it gives nothing else.
         support |= step.support
         if op in outline.sites and is_check(op):
             self._visit(op, step.check, precondition, support)
