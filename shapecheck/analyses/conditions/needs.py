@@ -1,0 +1,67 @@
+"""What a trace asks of the inputs alone, and what it asks beyond that."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shapecheck.analyses.conditions.iterations import failing_iteration, is_about_inputs
+from shapecheck.interpreter.trace import Event, EventKind, Trace
+from shapecheck.prover import Prover
+from shapecheck.terms import Bool, Int, Symbol, conjuncts, implies
+
+DEMANDS: frozenset[EventKind] = frozenset({"obligation", "check", "erasable", "contract", "assumption"})
+"""A run gets past each of these only if it holds."""
+
+_MOST_ITERATIONS = 8
+_MOST_DOUBTS = 10
+
+
+class Need(NamedTuple):
+    """A condition on the inputs, without which the run fails at this event or before it."""
+
+    condition: Bool
+    event: Event
+    position: int
+    """Of the event in the trace."""
+    iteration: tuple[tuple[Symbol, Int], ...] = ()
+    """For an event in loops, the iteration meant, from the outermost loop in."""
+
+
+class Doubt(NamedTuple):
+    """An event that may fail even when every need is met."""
+
+    event: Event
+    reason: str
+    """Empty unless the solver gave up."""
+
+
+def needs_of(trace: Trace, budget: int) -> tuple[list[Need], list[Doubt]]:
+    """The needs in program order. If there are no doubts, they are also enough for the run to succeed."""
+    needs: dict[Bool, Need] = {}
+    rest: list[tuple[int, Event, Bool]] = []
+    for position, event in enumerate(trace.events):
+        if event.kind in ("definition", "gap"):
+            rest.append((position, event, event.holds))
+        elif event.kind in DEMANDS:
+            for part in conjuncts(event.condition):
+                holds = implies(event.scope.guard, part)
+                if not is_about_inputs(holds):
+                    rest.append((position, event, holds))
+                elif holds is not True:
+                    needs.setdefault(holds, Need(holds, event, position))
+    prover = Prover(budget)
+    doubts: list[Doubt] = []
+    for condition in needs:
+        prover.assume(condition)
+    for position, event, holds in rest:
+        if event.kind != "definition" and len(doubts) < _MOST_DOUBTS:
+            for _ in range(_MOST_ITERATIONS):
+                if prover.proves(holds) or not (found := failing_iteration(trace, event, holds, prover)):
+                    break
+                needs[found[0]] = Need(found[0], event, position, found[1])
+                prover.assume(found[0])
+            if (answer := prover.decide(holds)).verdict != "proved":
+                doubts.append(Doubt(event, answer.reason))
+        if event.kind != "gap":
+            prover.assume(holds)
+    return sorted(needs.values(), key=lambda need: need.position), doubts

@@ -1,0 +1,426 @@
+"""The condition that `requires` prints is judged by brute force: Python, and ONNX Runtime."""
+
+import itertools
+import json
+import math
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import shapecheck
+from shapecheck.analyses.dimension_names import dimension_names, input_shapes, input_values
+from shapecheck.cli import run
+from shapecheck.terms import evaluate
+from tests.running import entry_of
+from tests.support import CORPUS, needs_corpus
+
+
+def only(source, **options):
+    (result,) = shapecheck.requires(source, **options).results
+    return result
+
+
+def accepts(result, **sizes):
+    return bool(eval(result.requires, {"prod": math.prod}, sizes))
+
+
+def stated(*conditions, **options):
+    """What an empty program requires under these assumptions on its sizes a, b and c."""
+    return only(
+        "func.func @f(%x: tensor<?x?x?xf32>) { return }", inputs="x: a, b, c", assume=conditions, **options
+    )
+
+
+def function(body, arguments="%x: tensor<?xf32>"):
+    constants = "".join(f"%c{value} = arith.constant {value} : index\n" for value in (0, 1, 2, 3, 8, 100))
+    size = "%n = tensor.dim %x, %c0 : tensor<?xf32>" if arguments.startswith("%x: tensor<?xf32>") else ""
+    return f"func.func @f({arguments}) {{\n{constants}{size}\n{body}\nreturn\n}}"
+
+
+# Short forms
+
+
+@pytest.mark.parametrize(
+    ("conditions", "expected"),
+    [
+        (["a % 2 == 0", "a // 2 % 2 == 0", "2 * (a // 8) == a // 4"], "a % 8 == 0"),
+        (["a % 2 == 0", "a % 3 == 0"], "a % 6 == 0"),
+        (["(a + 1) // 2 == 4"], "7 <= a <= 8"),
+        (["(a + 1) // 2 == 20 or (a + 1) // 2 == 1"], "1 <= a <= 2 or 39 <= a <= 40"),
+        (["min(a, 70000) == a", "max(b - 3, 0) * c >= 1"], "a <= 70000 and b >= 4 and c >= 1"),
+        (["min(c, a + b) == a + b"], "c >= a + b"),
+        (["a >= 5", "a // 2 <= 2"], "a == 5"),
+        (["a * b == 8 * (a // 8) * b"], "a % 8 == 0 or b == 0"),
+        (["a // 2 == a // 8 * 4", "a >= 100"], "a >= 104 and a % 8 <= 1"),
+        (["a % b == 0"], "b >= 1 and a % b == 0"),
+        (["a // b >= 1"], "b != 0 and a // b >= 1"),
+        (["a + b >= 0"], "True"),
+    ],
+)
+def test_a_condition_is_as_short_as_a_person_would_write_it(conditions, expected):
+    result = stated(*conditions)
+    assert (result.requires, result.exact) == (expected, True)
+
+
+def test_a_far_exception_that_no_sample_hits_is_kept():
+    result = stated("(a - 1234567) * (a - 1234567) * (a % 4) >= a % 4 * 1", "a % 2 == 1")
+    assert [accepts(result, a=a) for a in (1234565, 1234567, 1234569)] == [True, False, True]
+
+
+def numbers(depth):
+    leaves = st.sampled_from("aabbc") | st.integers(0, 9).map(str)
+    if not depth:
+        return leaves
+    inner = numbers(depth - 1)
+    forms = st.sampled_from(["({} + {})", "({} - {})", "({} * {})", "({} // {})", "({} % {})", "min({}, {})"])
+    by_constant = st.builds("({} {} {})".format, inner, st.sampled_from(["//", "%"]), st.integers(2, 8))
+    choice = st.builds("({} if {} == 1 else {})".format, inner, inner, inner)
+    return leaves | st.builds(str.format, forms, inner, inner) | by_constant | choice
+
+
+comparisons = st.builds("{} {} {}".format, numbers(2), st.sampled_from(["==", "!=", "<=", ">"]), numbers(2))
+
+
+@given(st.lists(comparisons | st.builds("{} or {}".format, comparisons, comparisons), min_size=1, max_size=3))
+def test_the_printed_condition_agrees_with_python(conditions):
+    try:
+        result = stated(*conditions, budget=50_000)
+    except shapecheck.InputError:
+        assume(False)
+    assert result.exact
+    written = compile(" and ".join(f"({condition})" for condition in conditions), "written", "eval")
+    printed = compile(result.requires, "printed", "eval")
+    for sizes in itertools.product((0, 1, 2, 3, 4, 7, 8, 16, 21), repeat=3):
+        names = dict(zip("abc", sizes))
+        try:
+            expected = eval(written, names)
+        except ZeroDivisionError:
+            expected = False
+        assert eval(printed, names) == expected, (result.requires, sizes)
+
+
+# Loops, branches and data
+
+TILE = "%tile = tensor.extract_slice %x[%i] [8] [1] : tensor<?xf32> to tensor<8xf32>"
+READ_Y = "%e = tensor.extract %y[%i] : tensor<?xf32>"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f"scf.for %i = %c0 to %n step %c8 {{ {TILE} }}", "x_0 % 8 == 0"),
+        (f"scf.for %i = %c0 to %c100 step %c1 {{ {TILE} }}", "x_0 >= 107"),
+        (f"scf.for %i = %c0 to %n step %c1 {{ {READ_Y} }}", "x_0 <= y_0"),
+        (
+            f"scf.for %j = %c0 to %n step %c1 {{ scf.for %i = %c0 to %j step %c1 {{ {READ_Y} }} }}",
+            "x_0 <= y_0 + 1",
+        ),
+        (
+            "scf.for %i = %c0 to %n step %c1 { %d = arith.subi %i, %c100 : index\n"
+            "%q = arith.divsi %n, %d : index }",
+            "x_0 <= 100",
+        ),
+        (
+            f"%g = tensor.generate %n {{ ^bb0(%i: index): {READ_Y}\n tensor.yield %e : f32 }} : tensor<?xf32>",
+            "x_0 <= y_0",
+        ),
+        (
+            "%big = arith.cmpi sgt, %n, %c3 : index\n"
+            f"scf.if %big {{ %i = arith.constant 0 : index\n {TILE} }}",
+            "x_0 <= 3 or x_0 >= 8",
+        ),
+        ("%bad = tensor.extract %x[%n] : tensor<?xf32>", "False"),
+        (
+            "%a = tensor.cast %x : tensor<?xf32> to tensor<3xf32>\n%i = arith.constant 0 : index\n" + TILE,
+            "False",
+        ),
+    ],
+)
+def test_control_flow(body, expected):
+    result = only(function(body, "%x: tensor<?xf32>, %y: tensor<?xf32>"))
+    assert (result.requires, result.exact) == (expected, True)
+
+
+def test_an_iteration_that_may_never_come_adds_nothing():
+    result = only(
+        function("""
+        %end = scf.while (%i = %c0) : (index) -> index {
+          %more = arith.cmpi ne, %i, %n : index
+          scf.condition(%more) %i : index
+        } do { ^bb0(%i: index):
+          %e = tensor.extract %x[%i] : tensor<?xf32>
+          %next = arith.addi %i, %c1 : index
+          scf.yield %next : index
+        }""")
+    )
+    assert result.requires == "True"
+
+
+@pytest.mark.parametrize(
+    ("unknown", "reason"),
+    [
+        ('"my.op"() : () -> ()', "my.op has no encoding"),
+        (
+            '%e = tensor.extract %x[%c0] : tensor<?xf32>\n%ok = arith.cmpf oeq, %e, %e : f32\ncf.assert %ok, "nan"',
+            "depends on tensor data",
+        ),
+    ],
+)
+def test_what_cannot_be_followed_leaves_a_necessary_condition(unknown, reason):
+    result = only(function(f"{unknown}\n%i = arith.constant 0 : index\n{TILE}"))
+    assert (result.requires, result.exact) == ("x_0 >= 8", False)
+    assert reason in result.findings[0].message
+
+
+def test_a_program_that_never_runs_is_exact_whatever_else_it_holds():
+    result = only(function('"my.op"() : () -> ()\n%bad = tensor.extract %x[%n] : tensor<?xf32>'))
+    assert (result.requires, result.exact) == ("False", True)
+
+
+def test_an_overflow_that_trips_a_check_is_part_of_the_condition():
+    body = """%one = arith.constant 1 : i32
+        %next = arith.addi %k, %one : i32
+        %ok = arith.cmpi sgt, %next, %k : i32
+        cf.assert %ok, "grows" """
+    result = only(function(body, "%k: i32"))
+    assert (result.requires, result.exact) == ("k <= 2147483646", True)
+
+
+# Scalars, shapes and names
+
+
+def test_scalars_and_shape_arguments():
+    result = only(function("%e = tensor.extract %x[%k] : tensor<?xf32>", "%x: tensor<?xf32>, %k: index"))
+    assert (result.requires, result.values) == ("k >= 0 and k < x_0", {"k": "k"})
+    check = "%w = shape.cstr_broadcastable %s, %t : !shape.shape, !shape.shape"
+    assert only(function(check, "%s: !shape.shape, %t: !shape.shape")).requires == "broadcastable(s, t)"
+
+
+def test_a_rank_is_tested_before_an_axis_is_read():
+    result = only(function("%c = tensor.cast %u : tensor<*xf32> to tensor<?x4xf32>", "%u: tensor<*xf32>"))
+    assert result.exact and result.inputs == {"u": "u_shape"}
+    shapes = [[], [4], [3, 4], [4, 3], [1, 3, 4]]
+    assert [shape for shape in shapes if accepts(result, u_shape=shape)] == [[3, 4]]
+
+
+def test_names_are_distinct_identifiers():
+    entry = entry_of(function("", "%a: tensor<?x?xf32>, %a_0: index, %min: i32, %0: tensor<?xf32>, %if: i1"))
+    names = dimension_names(entry)
+    assert input_shapes(entry, names) == {"a": ["a_0_", "a_1"], "0": ["x0_0"]}
+    assert input_values(entry, names) == {"a_0": "a_0", "min": "min_", "if": "if_"}
+
+
+def test_the_condition_is_kept_as_a_term():
+    result = stated("a % 4 == 0")
+    (a,) = (unknown for unknown, name in result.names.items() if name == "a")
+    assert [size for size in range(9) if evaluate(result.condition, {a: size})] == [0, 4, 8]
+
+
+# The command
+
+
+def test_each_part_names_its_op(tmp_path, capsys):
+    body = (
+        f"scf.for %i = %c0 to %n step %c8 {{\n{TILE} }}\n%z = tensor.cast %y : tensor<?xf32> to tensor<4xf32>"
+    )
+    (file := tmp_path / "tiles.mlir").write_text(function(body, "%x: tensor<?xf32>, %y: tensor<?xf32>"))
+    assert run(["requires", str(file), "--format", "json"]) == 0
+    (result,) = json.loads(capsys.readouterr().out)["results"]
+    assert result["inputs"] == {"x": ["x_0"], "y": ["y_0"]}
+    assert [
+        (p["requires"], c["op"], c["line"], c["example"]) for p in result["parts"] for c in p["causes"]
+    ] == [
+        ("x_0 % 8 == 0", "tensor.extract_slice", 10, {"x_0": 1}),
+        ("y_0 == 4", "tensor.cast", 11, {"y_0": 1}),
+    ]
+    assert run(["requires", str(file)]) == 0
+    assert (
+        "x_0 % 8 == 0\n  for tensor.extract_slice on line 10\n    with x_0 = 1: " in capsys.readouterr().out
+    )
+
+
+def test_exit_statuses(tmp_path, capsys):
+    (file := tmp_path / "f.mlir").write_text(function('"my.op"() : () -> ()'))
+    assert run(["requires", str(file)]) == 3
+    assert "not exact" in capsys.readouterr().out
+    assert run(["requires", str(file), "--trust-op", "my.op"]) == 0
+    assert run(["requires", str(file), "--assume", "x.shape[0] < 0"]) == 2
+
+
+# Models
+
+
+class Network:
+    """An ONNX graph over an image x, written as exporters write one."""
+
+    def __init__(self):
+        self.onnx = pytest.importorskip("onnx")
+        self.nodes, self.weights = [], []
+
+    def op(self, kind, *inputs, **attributes):
+        names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
+        name = f"{kind}_{len(self.nodes)}"
+        self.nodes.append(self.onnx.helper.make_node(kind, names, [name], name, **attributes))
+        return name
+
+    def constant(self, value):
+        import numpy
+
+        array = numpy.array(value)
+        array = array.astype("float32") if array.dtype.kind == "f" else array
+        self.weights.append(self.onnx.numpy_helper.from_array(array, f"w{len(self.weights)}"))
+        return self.weights[-1].name
+
+    def conv(self, x, kernel, stride, pad=0):
+        return self.op("Conv", x, [[[[1.0] * kernel] * kernel]], strides=[stride] * 2, pads=[pad] * 4)
+
+    def doubled(self, x):
+        return self.op("ConvTranspose", x, [[[[1.0] * 2] * 2]], strides=[2, 2])
+
+    def dim(self, x, axis):
+        return self.op("Gather", self.op("Shape", x), [axis])
+
+    def reshaped(self, x, *dims):
+        return self.op(
+            "Reshape", x, self.op("Concat", *[d if isinstance(d, str) else [d] for d in dims], axis=0)
+        )
+
+    def model(self, output):
+        helper = self.onnx.helper
+        x = helper.make_tensor_value_info("x", 1, ["batch", 1, "height", "width"])
+        graph = helper.make_graph(
+            self.nodes, "net", [x], [helper.make_tensor_value_info(output, 1, None)], self.weights
+        )
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+
+def unet(net, depth, join, kernel=2, pad=0):
+    skips = ["x"]
+    for _ in range(depth):
+        skips.append(net.conv(skips[-1], kernel, 2, pad))
+    x = skips.pop()
+    for skip in reversed(skips):
+        if join == "Add":
+            x = net.op("Add", net.doubled(x), skip)
+        else:
+            x = net.op("ReduceMean", net.op("Concat", net.doubled(x), skip, axis=1), axes=[1])
+    return x
+
+
+def windows(net, stages, window, patch):
+    x = net.conv("x", patch, patch)
+    for _ in range(stages):
+        batch, height, width = (net.dim(x, axis) for axis in (0, 2, 3))
+        rows, columns = (net.op("Div", size, [window]) for size in (height, width))
+        parts = net.reshaped(net.reshaped(x, batch, rows, window, columns, window), -1, window * window)
+        x = net.conv(net.reshaped(parts, -1, 1, height, width), 2, 2)
+    return x
+
+
+def swin(net, stages, window, patch):
+    """As traced at a size that needs no padding."""
+    x = net.conv("x", patch, patch)
+    for stage in range(stages):
+        if stage:
+            corners = [net.op("Slice", x, start, [2**62] * 2, [2, 3], [2, 2]) for start in ([0, 0], [1, 1])]
+            x = net.op("ReduceMean", net.op("Concat", *corners, axis=1), axes=[1])
+        batch, height, width = (net.dim(x, axis) for axis in (0, 2, 3))
+        rows, columns = (
+            net.op("Div", net.op("Add", size, [window - 1]), [window]) for size in (height, width)
+        )
+        x = net.reshaped(net.reshaped(x, batch, rows, window, columns, window), -1, 1, height, width)
+    return x
+
+
+def patches(net, patch, count):
+    tokens = net.reshaped(net.conv("x", patch, patch), 0, -1)
+    return net.op(
+        "Add", net.op("Concat", net.op("ReduceMean", tokens, axes=[1]), tokens, axis=1), [1.0] * (count + 1)
+    )
+
+
+def convolutions(net, count):
+    x = "x"
+    for layer in range(count):
+        x = (
+            net.conv(x, 3, 2 if layer % 12 == 0 else 1)
+            if layer % 2 == 0
+            else net.conv(x, 3, 1 + (layer > 56), 1)
+        )
+    return x
+
+
+NETWORKS = {
+    "unet": (lambda net: unet(net, 5, "Concat"), "height % 32 == 0 and width % 32 == 0"),
+    "padded unet": (lambda net: unet(net, 3, "Concat", 3, 1), "height % 8 == 0 and width % 8 == 0"),
+    "unet that broadcasts": (
+        lambda net: unet(net, 3, "Add", 3, 1),
+        "(height == 1 or height % 8 == 0) and (width == 1 or width % 8 == 0)",
+    ),
+    "windows": (
+        lambda net: windows(net, 2, 7, 4),
+        "height >= 56 and height % 56 <= 3 and width >= 56 and width % 56 <= 3",
+    ),
+    "swin": (
+        lambda net: swin(net, 4, 7, 4),
+        "height >= 224 and height % 224 <= 3 and width >= 224 and width % 224 <= 3",
+    ),
+    "patches": (lambda net: patches(net, 16, 196), "(height // 16)*(width // 16) == 196"),
+    "sixty convolutions": (lambda net: convolutions(net, 60), "height >= 747 and width >= 747"),
+}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_onnx_runtime_accepts_exactly_what_is_required(name):
+    runtime, numpy = pytest.importorskip("onnxruntime"), pytest.importorskip("numpy")
+    build, expected = NETWORKS[name]
+    net = Network()
+    model = net.model(build(net))
+    result = only(model)
+    assert (result.requires, result.exact) == (expected, True)
+    runtime.set_default_logger_severity(4)
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = runtime.InferenceSession(model.SerializeToString(), options)
+
+    def runs(height, width):
+        try:
+            session.run(None, {"x": numpy.zeros((2, 1, height, width), "float32")})
+        except Exception:
+            return False
+        return True
+
+    side = next(size for size in range(20, 2000) if accepts(result, batch=2, height=size, width=size))
+    near = [1, 2, 3, 4, 8, 16, *range(side - 5, side + 10), side // 2, side * 3 // 2, 2 * side]
+    for height, width in [
+        *((size, side) for size in near),
+        *((side, size) for size in near),
+        *zip(near, near),
+    ]:
+        assert accepts(result, batch=2, height=height, width=width) == runs(height, width), (height, width)
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    "truth_file",
+    sorted([*CORPUS.glob("onnx/*.json"), *CORPUS.glob("stablehlo/*.json")]),
+    ids=lambda path: path.name,
+)
+def test_the_corpus_models(truth_file):
+    truth = json.loads(truth_file.read_text())
+    is_onnx = truth_file.parent.name == "onnx" and pytest.importorskip("onnx")
+    model = truth_file.with_name(truth_file.name.replace("truth.json", "onnx" if is_onnx else "mlir"))
+    result = shapecheck.requires(model).results[0]
+    assert result.exact and len(result.requires) <= 200
+    for trial in truth["runs"]:
+        shapes = zip(result.inputs.values(), trial["input_shapes"])
+        sizes = {
+            dim: size for dims, shape in shapes for dim, size in zip(dims, shape) if isinstance(dim, str)
+        }
+        fits = [[sizes.get(dim, dim) for dim in dims] for dims in result.inputs.values()] == trial[
+            "input_shapes"
+        ]
+        assert (fits and accepts(result, **sizes)) == trial["ok"] or (
+            truth["verify"] == "limit" and result.limits
+        )
