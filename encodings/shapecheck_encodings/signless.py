@@ -174,6 +174,8 @@ def shift(*, left: bool = False, unsigned: bool = False) -> Rule:
             def scaled(number: Int) -> Int:
                 return integers.by_power_of_two(amount, type, lambda n: number * n if left else number // n)
 
+            if left and op.known(or_(lt(amount, 0), ge(amount, type.bits))):
+                return value
             if left:
                 return _wrapped(op, poison, type, scaled(value), lambda: scaled(as_unsigned(op, value, type)))
             if op.attribute("isExact", default=False):

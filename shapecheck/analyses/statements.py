@@ -99,9 +99,9 @@ class Statement:
 class Watch:
     """Places one statement in one walk.
 
-    An assumption is stated at the start if it can be, and else as soon as its values exist. A claim is stated at the end, when the most is
-    known, or at the end of each iteration if it names a value inside a loop. Either holds wherever all
-    its values are computed.
+    An assumption is stated at the start if it can be, and else as soon as its values exist. A claim is
+    stated at the end, when the most is known, or at the end of each iteration if it names a value inside
+    a loop. Either holds wherever all its values are computed.
     """
 
     def __init__(self, statement: Statement, machine: Machine, inputs: Inputs) -> None:

@@ -49,8 +49,8 @@ class Verifier:
         self._limit: Finding | None = None
         self._notes: list[str] = []
         self._possible_overflows: dict[Bool, Event] = {}
-        self._plainly_safe = True
-        """Whether every proof of the first walk holds on ideal integers, however large."""
+        self._safe_without_overflow: set[tuple[Op, str]] = set()
+        """Ops and claims that may fail on ideal integers, but only in runs where something overflows."""
         self._worth_probing = False
         self._given_up = 0
         self._vain_replays = 0
@@ -141,7 +141,7 @@ class Verifier:
             holds = implies(and_(*self._possible_overflows), holds)
             answer = prover.decide(holds)
             if answer.verdict == "proved":
-                self._plainly_safe = False
+                self._safe_without_overflow.add((event.op, event.label))
                 return True
             witness = self._witness(trace, event, prover, holds) if answer.verdict == "refuted" else None
         if witness and not witness.needs_overflow:
@@ -172,17 +172,16 @@ class Verifier:
         witness = None if reaching is None else self._replayed(ideal, reaching, None, is_overflow=True)
         if witness:
             self._report_overflow(ideal, None, witness)
-        has_checks = "check" not in self._given and any(event.kind in _CHECKS for event in ideal.events)
-        # An op that is plainly unreachable on ideal integers may run after an overflow.
-        if self._failures or (witness and not has_checks and not self._may_hide_checks()):
+        if self._failures or (witness and not self._safe_without_overflow and not self._has_checks()):
             return
         trace = self._walk(exact=True)
         prover, unsettled = Prover(entry.options.budget), None
         for event in trace.events:
-            is_check = event.kind in _CHECKS
+            # The failure of these would be no limit.
+            is_vital = event.kind in _CHECKS or (event.op, event.label) in self._safe_without_overflow
             if event.kind == "limit" or (event.kind == "erasable" and "check" in self._given):
                 continue
-            if event.kind not in self._given and (is_check or event.kind == "gap" or not self._limit):
+            if event.kind not in self._given and (is_vital or event.kind == "gap" or not self._limit):
                 if self._verdict_on(event) == "unknown":
                     continue
                 answer = prover.decide(event.holds)
@@ -193,7 +192,7 @@ class Verifier:
                     witness = self._witness(trace, event, prover, event.holds, is_overflow=True)
                 if witness:
                     self._report_overflow(trace, event, witness)
-                elif is_check or (self._overflow_fails and event.kind != "gap"):
+                elif is_vital or (self._overflow_fails and event.kind != "gap"):
                     self._doubt(
                         trace, event, f"after an overflow, {answer.reason or 'no failing input was found'}"
                     )
@@ -206,7 +205,8 @@ class Verifier:
         if unsettled and not self._limit:
             self._report_unsettled(ideal, first, unsettled, reaching)
 
-    def _may_hide_checks(self) -> bool:
+    def _has_checks(self) -> bool:
+        """Anywhere at all, since an op that is unreachable on ideal integers may run after an overflow."""
         from shapecheck.interpreter.validation import op_names
 
         checks = ("cf.assert", "shape.cstr_", "mhlo.cstr_", "stablehlo.cstr_")
@@ -267,7 +267,9 @@ class Verifier:
         if failure is None:
             return None
         needs_overflow = failure.overflow is not None and failure.event.kind not in _CHECKS
-        is_ideally_safe = is_overflow and self._plainly_safe and self._verdict_on(failure.event) != "unknown"
+        is_ideally_safe = (
+            is_overflow and not self._safe_without_overflow and self._verdict_on(failure.event) != "unknown"
+        )
         if needs_overflow and not is_ideally_safe:
             ideal = first_failure(self._replay(inputs, iterations, False), self._given, suspect)
             needs_overflow = ideal is None or ideal.event.op is not failure.event.op

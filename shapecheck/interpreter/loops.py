@@ -170,7 +170,7 @@ def _induct_while(
 
 
 def _trip_count(op: Context, goes_on: Bool, counter: Symbol) -> Int | None:
-    """The first counter at which the test fails, if the test is made of `a*counter <= b` and `a*counter != b`."""
+    """The first counter at which the test fails, if it is made of `a*counter <= b` and `a*counter != b`."""
     ends = []
     for part in conjuncts(goes_on):
         stop = not_(part)

@@ -89,3 +89,12 @@ def test_math_keeps_shapes_and_follows_integers():
     assert given["x"] != given["y"]
     body = "%a = math.absi %n : i32\n%two = arith.constant 2 : i32\n%r = math.ipowi %a, %two : i32"
     assert is_proved(verified("%n: i32", body, "i32", assume="-99 < n < 99", prove="r == n * n"))
+
+
+def test_an_unrelated_overflow_does_not_hide_a_doubt():
+    body = """%big = arith.constant 2147483647 : i32
+    %hash = arith.muli %big, %big : i32
+    %i = arith.fptosi %e : f32 to i32
+    %n = arith.index_cast %i : i32 to index
+    %t = tensor.empty(%n) : $V"""
+    assert verified("%e: f32", body).verdict == "unknown"
