@@ -12,7 +12,6 @@ from shapecheck.prover.reasoning import MOST_NEARBY_FACTS, STEPS, is_impossible,
 from shapecheck.terms import Bool, BoolTerm, Symbol
 from shapecheck.terms.polynomials import is_constant_quotient, is_nonlinear
 
-_THOROUGH_STEPS = 50
 _MOST_REWRITTEN = 24
 _HIGHEST_SPLIT = 24
 _MOST_REMAINDERS = 512
@@ -79,7 +78,7 @@ class Cases:
             return
         for radix in atoms_of(p):
             digits, rest = t.polynomials.split_multiple(p, (radix,))
-            if (radix.low or 0) > 0 and not isinstance(digits, int):
+            if t.ge(radix, 0) is True and not isinstance(digits, int):
                 for least, limit in ((1, 0), (0, radix)):
                     if is_impossible(self.knowledge, t.ge(rest, limit)):
                         yield t.ge(digits, least)
@@ -102,7 +101,7 @@ class Cases:
             if condition not in self.knowledge.residue and t.not_(condition) not in self.knowledge.residue:
                 return [condition, t.not_(condition)]
         nearby = list(islice(self.knowledge.connected(c), MOST_NEARBY_FACTS))
-        for fact in nearby if self.steps > _THOROUGH_STEPS else ():
+        for fact in nearby:
             for consequence in self._rounded(fact):
                 if not self.knowledge.has_bound(consequence):
                     return [consequence]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_BUDGET = 1_000_000
 _MOST_RETRIES = 8
+_RETRY_SHARE = 20
 _NEARBY_FACTS = 200
 
 
@@ -225,6 +226,7 @@ class Prover:
         nearby = [claim, *(part for part, _ in islice(self._facts.connected(claim), _NEARBY_FACTS))]
         demands = [t.ne(extent, 0) for extent in empty_extents(model)[:_MOST_RETRIES]]
         depth = len(self._scopes)
+        self._search.budget = self.budget // _RETRY_SHARE
         try:
             for demand in dict.fromkeys([t.and_(*nonzero_extents(nearby)), *demands]):
                 self.push()
@@ -235,6 +237,7 @@ class Prover:
                 elif not empty_extents(model := better):
                     break
         finally:
+            self._search.budget = self.budget
             while len(self._scopes) > depth:
                 self.pop()
         return model

@@ -60,9 +60,7 @@ class Expression:
             raise self.error(f"this is not an expression{hint}", max((problem.offset or 1) - 1, 0)) from None
         except (RecursionError, MemoryError, ValueError):
             raise self.error("this is nested too deeply, or is not text") from None
-        called = {id(node.func) for node in ast.walk(self._tree) if isinstance(node, ast.Call)}
-        nodes = [n for n in ast.walk(self._tree) if isinstance(n, ast.Name) and id(n) not in called]
-        self.names = tuple(dict.fromkeys(self.name_of(n) for n in sorted(nodes, key=lambda n: n.col_offset)))
+        self.names = tuple(dict.fromkeys(map(self.name_of, _names_in(self._tree))))
         """The names that it uses, in order of appearance."""
 
     def _stand_in(self, found: re.Match[str]) -> str:
@@ -91,14 +89,29 @@ class Expression:
     def requirements(self, lookup: Lookup, is_replay: bool = False) -> Requirements:
         """What must hold for the expression to be true: that each part of it is defined, then itself."""
         builder = _Builder(self, lookup, is_replay)
-        tree, complaint, sides = self._tree, "{} is false", ()
-        condition = builder.condition(tree)
+        tree, complaint = self._tree, "{} is false"
+        sides: tuple[Any, ...] = ()
         if isinstance(tree, ast.Compare) and len(tree.ops) == 1:
-            again = _Builder(self, lookup, is_replay)
             complaint += ": the left side is {} and the right side is {}"
-            sides = (again.plain(tree.left), again.plain(tree.comparators[0]))  # type: ignore[assignment]
+            sides = builder.plain(tree.left), builder.plain(tree.comparators[0])
+            condition = builder.comparison(tree, tree.ops[0], *sides)
+        else:
+            condition = builder.condition(tree)
         builder.needs.append(Requirement(condition, complaint, (self._line, *sides)))
         return builder.needs
+
+
+def _names_in(tree: ast.expr) -> list[ast.Name]:
+    """The names of values, leaving out those of functions, from left to right."""
+    nodes: list[Any] = [tree]
+    for node in nodes:
+        if isinstance(node, ast.BinOp):
+            nodes += node.left, node.right
+        elif isinstance(node, ast.Call):
+            nodes += node.args
+        elif not isinstance(node, ast.Name | ast.Constant):
+            nodes += [child for child in ast.iter_child_nodes(node) if child._fields]
+    return sorted((node for node in nodes if isinstance(node, ast.Name)), key=lambda node: node.col_offset)
 
 
 class _Builder:
@@ -173,9 +186,11 @@ class _Builder:
         return self._within_limit(node, value)
 
     def _within_limit(self, node: ast.expr, value: Any) -> Any:
-        numbers = value.data if isinstance(value, IntTerm) else (value,) if isinstance(value, int) else ()
-        if not self._is_replay and any(number.bit_length() > LARGEST_BITS for number in numbers):
-            raise self._error(node, f"a number may have at most {LARGEST_BITS} bits")
+        for number in (
+            value.data if isinstance(value, IntTerm) else (value,) if isinstance(value, int) else ()
+        ):
+            if number.bit_length() > LARGEST_BITS and not self._is_replay:
+                raise self._error(node, f"a number may have at most {LARGEST_BITS} bits")
         return value
 
     def _value(self, node: ast.expr) -> Any:
@@ -280,11 +295,11 @@ class _Builder:
         left = self.plain(node.left)
         for operator, part in zip(node.ops, node.comparators):
             right = self._only_if(holds, self.plain, part)
-            holds = and_(holds, self._comparison(node, operator, left, right))
+            holds = and_(holds, self.comparison(node, operator, left, right))
             left = right
         return holds
 
-    def _comparison(self, node: ast.expr, operator: ast.cmpop, left: Any, right: Any) -> Bool:
+    def comparison(self, node: ast.expr, operator: ast.cmpop, left: Any, right: Any) -> Bool:
         if isinstance(operator, ast.In | ast.NotIn):
             entry, among = self._as_integer(node, left), self._as_shape(node, right)
             absent = terms.every_position(
