@@ -17,8 +17,6 @@ from shapecheck.terms import Bool, Model, Symbol, and_, evaluate, show, symbols_
 _MOST_ROUNDS = 16
 _MOST_UNDECIDED = 6
 _LARGEST_SHOWN = 60
-_SHARE_OF_BUDGET = 4
-"""A guess that takes long to prove is better split into cases, or given up."""
 _QUOTIENT_PENALTY = 12
 """A reader solves `x // 8 == 4` for `32 <= x <= 39`, so the range counts as shorter."""
 
@@ -38,7 +36,7 @@ def length_of(condition: Bool) -> int:
     return len(text) + len(" and ") + _QUOTIENT_PENALTY * text.count("//") - chains * len(" and xyz")
 
 
-def fitted(needs: Sequence[Need], unknowns: Sequence[Symbol], budget: int) -> list[Clause] | None:
+def fitted(needs: Sequence[Clause], unknowns: Sequence[Symbol], budget: int) -> list[Clause] | None:
     """Clauses that are proved equivalent to the needs, if any are found."""
     try:
         return _Fitter(needs, unknowns, budget).fit()
@@ -51,12 +49,12 @@ def _is_of_one_symbol(condition: Bool) -> bool:
 
 
 class _Fitter:
-    def __init__(self, needs: Sequence[Need], unknowns: Sequence[Symbol], budget: int) -> None:
-        self._needs = {need.condition: need for need in reversed(needs)}
+    def __init__(self, needs: Sequence[Clause], unknowns: Sequence[Symbol], budget: int) -> None:
+        self._needs = {need.condition: need.sources for need in reversed(needs)}
         self._conditions = list(dict.fromkeys(need.condition for need in needs))
-        self._budget = max(budget // _SHARE_OF_BUDGET, 1)
+        self._budget = budget
         self._samples = Samples(unknowns, self._conditions)
-        self._necessary: dict[Bool, tuple[Need, ...]] = {c: (need,) for c, need in self._needs.items()}
+        self._necessary = dict(self._needs)
         self._kept: list[Bool] = []  # Needs that could not be proved from a guess.
         self._banned: set[Bool] = set()  # Guesses that could not be proved from the needs.
 
@@ -124,7 +122,7 @@ class _Fitter:
                 return False
             sources.append(missing)
             prover.assume(missing)
-        needs = tuple(map(self._needs.__getitem__, sources))
+        needs = tuple(need for source in sources for need in self._needs[source])
         self._necessary[clause] = needs or self._inherited(clause, known)
         return True
 

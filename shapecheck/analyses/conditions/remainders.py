@@ -22,14 +22,11 @@ def violation(prover: Prover, claim: Bool) -> Model | Literal[False] | None:
 
 
 def violation_by_cases(prover: Prover, claim: Bool, splits: Sequence[Split]) -> Model | Literal[False] | None:
-    cases = [
-        [eq(unknown % modulus, remainder) for remainder in sorted(remainders)]
-        for unknown, modulus, remainders in splits
-        if modulus > 1
-    ]
-    if not cases or prod(map(len, cases)) > _MOST_CASES:
+    splits = [split for split in splits if split[1] > 1]
+    if not splits or prod(len(expected) for _, _, expected in splits) > _MOST_CASES:
         return None
-    if not all(prover.proves(or_(*options)) for options in cases):
+    cases = [_cases(prover, *split) for split in splits]
+    if prod(map(len, cases)) > _MOST_CASES:
         return None
     for case in product(*cases):
         with prover.scope():
@@ -37,3 +34,16 @@ def violation_by_cases(prover: Prover, claim: Bool, splits: Sequence[Split]) -> 
             if (found := violation(prover, claim)) is not False:
                 return found
     return False
+
+
+def _cases(prover: Prover, unknown: Symbol, modulus: int, expected: Collection[int]) -> list[Bool]:
+    """Equations on the remainder, of which one must hold."""
+    cases = [eq(unknown % modulus, remainder) for remainder in sorted(expected)]
+    if prover.proves(or_(*cases)):
+        return cases
+    for remainder in range(modulus):
+        if remainder not in expected:
+            with prover.scope():
+                prover.assume(case := eq(unknown % modulus, remainder))
+                cases += [] if prover.consistent() is False else [case]
+    return cases

@@ -18,50 +18,62 @@ from shapecheck.terms import Bool, BoolTerm, Extents, Int, Symbol, Term, interva
 _MOST_SYMBOLS_SAMPLED = 8
 _MOST_GROUPS_FITTED = 24
 _MOST_UNDECIDED = 8
+_SHARE_OF_BUDGET = 4
+"""A step that takes long to prove is better split into cases, or left out."""
 _LARGEST_STEPPED = 60
 
 
 def shortened(needs: Sequence[Need], order: Sequence[Symbol | Extents], budget: int) -> list[Clause]:
     """`order` lists the input symbols. Where two are equal, the earlier one is used."""
-    equations, rest = _solved(needs, order)
+    budget = max(budget // _SHARE_OF_BUDGET, 1)
+    equations, rest = _solved([Clause(need.condition, (need,)) for need in needs], order)
     rest = _simplified(rest, budget)
-    clauses = [Clause(need.condition, (need,)) for need in equations]
-    fits = 0
-    for group in _groups(rest):
-        written = [Clause(need.condition, (need,)) for need in group]
+    # What holds of each symbol alone is linear as a rule, and its short form makes the rest easier.
+    alone = _fitted_groups([c for c in rest if len(t.symbols_of(c.condition)) == 1], order, budget)
+    joint = [clause for clause in rest if len(t.symbols_of(clause.condition)) != 1]
+    rest = _tightened(alone)
+    if joint:
+        rest = _fitted_groups(_simplified(rest + joint, budget), order, budget)
+    return _tightened(_independent(equations + rest, budget))
+
+
+def _fitted_groups(clauses: list[Clause], order: Sequence[Symbol | Extents], budget: int) -> list[Clause]:
+    shorter, fits = [], 0
+    for group in _groups(clauses):
+        short = None
         if fits < _MOST_GROUPS_FITTED and _is_worth_fitting(group):
             fits += 1
-            used = t.symbols_of(tuple(need.condition for need in group))  # type: ignore[misc]
-            unknowns = [unknown for unknown in order if unknown in used and isinstance(unknown, Symbol)]
-            short = fitted(group, unknowns, budget)
-            written = written if short is None else min(short, written, key=_total_length)
-        clauses += written
-    return _tightened(_independent(clauses, budget))
+            used = {unknown for clause in group for unknown in t.symbols_of(clause.condition)}
+            short = fitted(group, [u for u in order if u in used and isinstance(u, Symbol)], budget)
+        shorter += group if short is None else min(short, group, key=_total_length)
+    return shorter
 
 
 def _total_length(clauses: list[Clause]) -> int:
     return sum(length_of(clause.condition) for clause in clauses)
 
 
-def _restated(need: Need, condition: Bool) -> Iterator[Need]:
-    return (need._replace(condition=part) for part in t.conjuncts(condition))
+def _restated(clause: Clause, condition: Bool) -> Iterator[Clause]:
+    return (clause._replace(condition=part) for part in t.conjuncts(condition))
 
 
-def _solved(needs: Sequence[Need], order: Sequence[Symbol | Extents]) -> tuple[list[Need], list[Need]]:
-    """The linear equations, and the other needs with the symbols that those fix replaced."""
+def _solved(
+    clauses: Sequence[Clause], order: Sequence[Symbol | Extents]
+) -> tuple[list[Clause], list[Clause]]:
+    """The linear equations, and the other clauses with the symbols that those fix replaced."""
     rank = {unknown: index for index, unknown in enumerate(order)}
-    equations: list[Need] = []
+    equations: list[Clause] = []
     values: dict[Symbol, Int] = {}
-    rest, count = list(needs), -1
+    rest, count = list(clauses), -1
     while count < len(equations):
         pending, rest, count = rest, [], len(equations)
         for written in pending:
-            for need in _restated(written, t.substitute(written.condition, values)):
-                if solution := _solution(need.condition, rank):
+            for clause in _restated(written, t.substitute(written.condition, values)):
+                if solution := _solution(clause.condition, rank):
                     values = {u: t.substitute(value, solution) for u, value in values.items()} | solution
-                    equations.append(need)
+                    equations.append(clause)
                 else:
-                    rest.append(need)
+                    rest.append(clause)
     return equations, rest
 
 
@@ -87,24 +99,24 @@ def _is_plain(condition: Bool) -> bool:
     )
 
 
-def _simplified(needs: list[Need], budget: int) -> list[Need]:
-    """Each need in the light of the plain ones and of those before it."""
+def _simplified(clauses: list[Clause], budget: int) -> list[Clause]:
+    """Each clause in the light of the plain ones and of those before it."""
     prover = Prover(budget)
-    kept: list[Need] = []
+    kept: list[Clause] = []
     multiples: dict[Term, Int] = {}
-    for need in sorted(needs, key=lambda need: not _is_plain(need.condition)):
-        if prover.obviously(need.condition):
+    for clause in sorted(clauses, key=lambda clause: not _is_plain(clause.condition)):
+        if prover.obviously(clause.condition):
             continue
-        forms = [need.condition]
+        forms = [clause.condition]
         if multiples:
-            forms.append(t.transform(need.condition, lambda term, _: multiples.get(term)))
+            forms.append(t.transform(clause.condition, lambda term, _: multiples.get(term)))
         simpler = min((*forms, *map(prover.simplify, forms)), key=size_of)
-        for part in _restated(need, factored(simpler, prover)):
+        for part in _restated(clause, factored(simpler, prover)):
             if not prover.obviously(part.condition):
                 kept.append(part)
                 prover.assume(part.condition)
                 multiples.update(_as_multiple(part.condition))
-    return sorted(kept, key=lambda need: need.position)
+    return sorted(kept, key=lambda clause: min((source.position for source in clause.sources), default=0))
 
 
 def _as_multiple(condition: Bool) -> dict[Term, Int]:
@@ -146,23 +158,23 @@ def _can_be_sampled(condition: Bool) -> bool:
     return 0 < len(unknowns) <= _MOST_SYMBOLS_SAMPLED and all(isinstance(u, Symbol) for u in unknowns)
 
 
-def _groups(needs: list[Need]) -> Iterator[list[Need]]:
-    """Needs that share symbols go together, or those with the same symbols if that would be too many."""
+def _groups(clauses: list[Clause]) -> Iterator[list[Clause]]:
+    """Clauses that share symbols go together, or those with the same symbols if that would be too many."""
     linked: dict[object, frozenset[object]] = {}
-    for need in needs:
-        if _can_be_sampled(need.condition):
-            joined = frozenset().union(*(linked.get(u, (u,)) for u in t.symbols_of(need.condition)))
+    for clause in clauses:
+        if _can_be_sampled(clause.condition):
+            joined = frozenset().union(*(linked.get(u, (u,)) for u in t.symbols_of(clause.condition)))
             linked.update(dict.fromkeys(joined, joined))
-    groups: dict[object, list[Need]] = defaultdict(list)
-    for need in needs:
-        unknowns = t.symbols_of(need.condition)
-        together = linked[next(iter(unknowns))] if _can_be_sampled(need.condition) else None
-        groups[together if together and len(together) <= _MOST_SYMBOLS_SAMPLED else unknowns].append(need)
+    groups: dict[object, list[Clause]] = defaultdict(list)
+    for clause in clauses:
+        unknowns = t.symbols_of(clause.condition)
+        together = linked[next(iter(unknowns))] if _can_be_sampled(clause.condition) else None
+        groups[together if together and len(together) <= _MOST_SYMBOLS_SAMPLED else unknowns].append(clause)
     return iter(groups.values())
 
 
-def _is_worth_fitting(group: list[Need]) -> bool:
-    conditions = [need.condition for need in group]
+def _is_worth_fitting(group: list[Clause]) -> bool:
+    conditions = [clause.condition for clause in group]
     if not all(map(_can_be_sampled, conditions)):
         return False
     if not all(map(_is_plain, conditions)):
