@@ -251,28 +251,25 @@ class Prover:
             return []
         parts = [part for part in t.conjuncts(claim) if isinstance(part, BoolTerm)]
         core = self._tables().needed(parts) if parts and has_table_form(parts[0]) else None
-
-        def suffices(facts: Sequence[Fact]) -> bool:
-            prover = Prover(self.budget)
-            for fact in sorted(facts, key=lambda fact: fact.index):
-                prover.assume(fact.condition)
-            return prover.proves(claim)
-
         if core is None and parts:
-            core = minimal_core((fact for _, fact in self._facts.connected(claim)), suffices)
+            nearest = (fact for _, fact in self._facts.connected(claim))
+            core = minimal_core(nearest, lambda facts: self._with_only(facts).proves(claim))
         if core is None:
-            core = minimal_core(
-                reversed(self._facts.stack), lambda facts: suffices(facts) or self._denies(facts)
-            )
-        if core is None:
-            core = [fact for fact in self._facts.stack if fact.label is not None]
-        return [fact.label for fact in core]
 
-    def _denies(self, facts: Sequence[Fact]) -> bool:
+            def suffices(facts: Sequence[Fact]) -> bool:
+                prover = self._with_only(facts)
+                return prover.consistent() is False or prover.proves(claim)
+
+            core = minimal_core(reversed(self._facts.stack), suffices)
+        return [
+            fact.label for fact in (self._facts.stack if core is None else core) if fact.label is not None
+        ]
+
+    def _with_only(self, facts: Sequence[Fact]) -> "Prover":
         prover = Prover(self.budget)
-        for fact in facts:
+        for fact in sorted(facts, key=lambda fact: fact.index):
             prover.assume(fact.condition)
-        return prover.consistent() is False
+        return prover
 
 
 class _Scope:

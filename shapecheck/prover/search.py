@@ -9,7 +9,7 @@ from shapecheck.prover.cases import Cases, rule_out_by_remainders
 from shapecheck.prover.facts import Unknown, in_order, simplest, symbols_in
 from shapecheck.prover.knowledge import Knowledge
 from shapecheck.prover.reasoning import is_impossible, settle
-from shapecheck.prover.sampling import satisfying_rows, satisfying_samples
+from shapecheck.prover.sampling import satisfying_samples
 from shapecheck.prover.shrinking import shrink, size_of
 from shapecheck.terms import Bool, BoolTerm, Extents, Symbol
 
@@ -28,6 +28,13 @@ class Search:
     def __init__(self, knowledge: Knowledge, budget: int) -> None:
         self.knowledge, self.budget = knowledge, budget
         self.witness: dict[Unknown, Any] = {}  # Satisfies the residue, except perhaps what is unchecked.
+        self._values: dict[t.Term, Any] = {}  # Of terms under the witness.
+
+    def _is_witnessed(self, condition: Bool) -> bool:
+        try:
+            return t.evaluate(condition, self.witness, self._values)
+        except OverflowError:
+            return False
 
     def satisfy(self, goal: Bool, small: bool = False, repairing: bool = False) -> "Outcome":
         """Values that make the goal and its connected facts hold, with the witness for any left out."""
@@ -42,7 +49,7 @@ class Search:
         touching = self.knowledge.touching
         local: list[Bool] = [goal, *{fact: None for u in in_order(varied) for fact in touching.get(u, ())}]
         if repairing or self.repair() is True:
-            if not repairing and satisfying_rows([goal], {}, self.witness):
+            if not repairing and self._is_witnessed(goal):
                 return {}
             for stage in (0, 1):
                 if samples := satisfying_samples(local, self.witness, stage, varied):
@@ -108,20 +115,21 @@ class Search:
         unchecked = self.knowledge.unchecked
         undecided = None
         for fact in list(unchecked):
-            if not satisfying_rows([fact], {}, self.witness):
+            if not self._is_witnessed(fact):
                 outcome = self.satisfy(fact, small, repairing=True)
                 if outcome is False:
                     return False
                 if not isinstance(outcome, dict):
                     undecided = outcome
                     continue
-                self.adopt(outcome)
+                self._adopt(outcome)
             del unchecked[fact]
         return undecided or True
 
-    def adopt(self, values: dict[Unknown, Any]) -> None:
+    def _adopt(self, values: dict[Unknown, Any]) -> None:
+        self._values = {}
         for unknown, value in values.items():
-            if value == (simplest(unknown)):
+            if value == simplest(unknown):
                 self.witness.pop(unknown, None)
             else:
                 self.witness[unknown] = value
@@ -131,7 +139,7 @@ class Search:
         knowledge = self.knowledge
         if len(knowledge.residue) <= _NEARBY:
             # Starting afresh makes the model independent of earlier queries.
-            self.witness = {}
+            self.witness, self._values = {}, {}
             knowledge.unchecked.update(knowledge.residue)
         elif (repaired := self.repair(small)) is not True:
             return repaired
@@ -145,14 +153,15 @@ class Search:
             return outcome
         earlier = {u: self.witness.get(u, simplest(u)) for u in outcome}
         was_complete = not knowledge.unchecked
-        self.adopt(outcome)
+        self._adopt(outcome)
         if (repaired := self.repair(small)) is not True:
             return repaired
-        values: dict[t.Term, Any] = {}
-        defined = {u: t.evaluate(value, self.witness, values) for u, value in knowledge.definitions.items()}
+        defined = {
+            u: t.evaluate(value, self.witness, self._values) for u, value in knowledge.definitions.items()
+        }
         model = {u: value for u, value in (self.witness | outcome).items() if u not in knowledge.meanings}
         if was_complete:
-            self.adopt(earlier)
+            self._adopt(earlier)
         return model | defined
 
 

@@ -1,4 +1,4 @@
-"""Making a model small."""
+"""Making a model small, and its extents nonzero."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -33,6 +33,8 @@ def evaluate(x: Any, model: Model, done: dict[Term, Any] | None = None) -> Any:
     """
     if isinstance(x, int):
         return x
+    if isinstance(x, Symbol):
+        return model[x] if x in model else default_value(x)
     values: dict[Any, Any] = {} if done is None else done
     for term in walk(x if isinstance(x, tuple) else (x,), values):
         values[term] = apply(term, list(map(values.get, term.args, term.args)), model)

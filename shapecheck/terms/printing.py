@@ -14,10 +14,11 @@ _Text = tuple[str, int]
 _Summand = tuple[int, _Text]
 _CALLS = {"count": "prod", "take": "take_back", "drop": "drop_back"}
 _LONGEST_TIDIED = 12
+_LEVELS_KEPT = 6  # Of a term that is too long to print.
 
 
-def show(x: Any, names: Mapping[Any, str] | None = None, limit: int | None = 100_000) -> str:
-    """`x` as a Python expression, with `names` for the symbols' own. Past `limit` it ends in `...`."""
+def show(x: Any, names: Mapping[Any, str] | None = None, limit: int | None = 20_000) -> str:
+    """`x` as a Python expression, with `names` for the symbols' own. Past `limit` parts are `...`."""
     return _Printer(names or {}, limit).whole(x)
 
 
@@ -29,6 +30,7 @@ class _Printer:
     def __init__(self, names: Mapping[Any, str], limit: int | None) -> None:
         self.names, self.limit = names, limit
         self.texts: dict[Term, _Text] = {}
+        self.too_long: set[Term] = set()
 
     def whole(self, x: Any) -> str:
         return self.cut(self.listed(x) if isinstance(x, tuple) else self.text(x))[0]
@@ -42,7 +44,12 @@ class _Printer:
         if not isinstance(x, Term):
             return str(x), _ATOM if x >= 0 else _PRODUCT
         for term in walk((x,), self.texts):
-            self.texts[term] = self.cut(self.compose(term))
+            is_too_long = not self.too_long.isdisjoint(term.args)
+            elided = is_too_long and term.height < x.height - _LEVELS_KEPT
+            text = ("...", _ATOM) if elided else self.compose(term)
+            self.texts[term] = self.cut(text)
+            if is_too_long or self.texts[term] is not text:
+                self.too_long.add(term)
         return self.texts[x]
 
     def at(self, x: Any, least: int = _CONDITIONAL) -> str:

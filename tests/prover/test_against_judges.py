@@ -1,13 +1,14 @@
 """On random facts and claims, plain Python, plain Z3 and cvc5 never contradict the prover."""
 
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 import z3
 from hypothesis import given, settings
 
 from shapecheck import terms as t
-from shapecheck.prover import Prover, script
+from shapecheck.prover import Prover, script, search
 from tests.terms.expressions import PYTHON, TERMS, Generator, plain_values, randoms, read, z3_functions
 
 BUDGET = 100_000
@@ -49,7 +50,12 @@ class Problem:
 @pytest.mark.parametrize("shapes", [False, True])
 @given(randoms)
 def test_verdicts_and_counterexamples_agree_with_python(shapes, random):
-    problem = Problem(random, shapes)
+    # A low limit makes a few facts take the path that is meant for thousands.
+    with patch.object(search, "_NEARBY", random.choice([1, 48])):
+        check_against_python(Problem(random, shapes))
+
+
+def check_against_python(problem):
     prover, claim = problem.prover(), problem.term(problem.claim)
     obvious, verdict = prover.obviously(claim), prover.decide(claim).verdict
     assert prover.consistent() is not False, problem
