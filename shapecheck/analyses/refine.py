@@ -10,7 +10,7 @@ from shapecheck.analyses.entry_points import EntryPoint, entry_points
 from shapecheck.analyses.givens import CONTRACT, refuse_contradictions
 from shapecheck.analyses.loading import ProgramSource
 from shapecheck.analyses.options import CommonOptions, parse_options
-from shapecheck.analyses.refining.constants import Constants
+from shapecheck.analyses.refining.constants import Constants, EveryBranch
 from shapecheck.analyses.refining.plan import Plan
 from shapecheck.analyses.refining.twins import shape_operands
 from shapecheck.analyses.refining.writing import Writer
@@ -83,7 +83,7 @@ def _refine(program: Program, entries: Sequence[EntryPoint], writer: Writer) -> 
 
 def _learn(entry: EntryPoint, constants: Constants) -> bool:
     """False if no run gets to the end. Integers wrap here, so that no static size rests on their fitting."""
-    observation = observe(entry, exact=True)
+    observation = observe(EveryBranch(entry, exact=True))
     refuse_contradictions(entry, observation.trace, CONTRACT)
     prover = observation.prover_at(len(observation.trace.events))
     if observation.never_returns or prover.consistent() is False:

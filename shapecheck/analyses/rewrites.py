@@ -21,6 +21,10 @@ def every_op(program: Program) -> list[Op]:
     return list(walk(Region([Block([], program.ops)])))
 
 
+def blocks_of(op: Op) -> list[Block]:
+    return [block for region in op.regions for block in region.blocks]
+
+
 def read_back(text: str, original: Source, split: bool) -> list[Program]:
     """Text that we wrote and cannot read is our own fault, and must not reach the user's file."""
     from shapecheck.readers.mlir import read_mlir

@@ -14,7 +14,7 @@ from shapecheck.analyses.loading import ProgramSource, load
 from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
 from shapecheck.analyses.values.dependencies import Dependencies
 from shapecheck.analyses.values.listing import definitions, lines_of
-from shapecheck.analyses.values.observing import Observation, Sighting, observe
+from shapecheck.analyses.values.observing import Observation, Observer, Sighting, observe
 from shapecheck.analyses.values.results import (
     EqualDimensions,
     FunctionShapes,
@@ -164,9 +164,9 @@ class _Describer:
 
 def _observed(entry: EntryPoint, only: set[Op] | None) -> Observation:
     """On ideal integers, unless an overflow is certain."""
-    observation = observe(entry, only=only)
+    observation = observe(Observer(entry, only=only))
     if any(event.kind == "limit" and event.condition is False for event in observation.trace.events):
-        return observe(entry, exact=True, only=only)
+        return observe(Observer(entry, exact=True, only=only))
     return observation
 
 

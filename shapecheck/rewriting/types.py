@@ -68,7 +68,9 @@ def common(declared: Type, types: Sequence[Type]) -> Type:
 
 
 def are_compatible(left: Type, right: Type) -> bool:
-    """Whether one tensor can have both types."""
+    """Whether one value can have both types."""
+    if left.kind == "tuple":
+        return all(map(are_compatible, left.members, right.members))
     if left.dims is None or right.dims is None:
         return True
     pairs = zip(left.dims, right.dims)

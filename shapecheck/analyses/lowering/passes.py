@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from shapecheck.analyses.rewrites import every_op
-from shapecheck.program import Block, Op, Program, Source, Value, walk
+from shapecheck.program import Op, Program, Source, Value, walk
 from shapecheck.rewriting.edits import Edits, FreshNames
 from shapecheck.rewriting.layouts import Layouts
 
@@ -42,7 +42,3 @@ def with_nested(op: Op) -> Iterator[Op]:
     yield op
     for region in op.regions:
         yield from walk(region)
-
-
-def blocks_of(op: Op) -> list[Block]:
-    return [block for region in op.regions for block in region.blocks]

@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from typing import Literal
 
-from shapecheck.analyses.lowering.passes import Pass, blocks_of, with_nested
+from shapecheck.analyses.lowering.passes import Pass, with_nested
+from shapecheck.analyses.rewrites import blocks_of
 from shapecheck.program import Op, Program, Source, Value
 from shapecheck.readers.mlir.cursor import NAME, SPACE, VALUE
 from shapecheck.readers.mlir.spans import body_start

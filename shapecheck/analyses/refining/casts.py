@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 
-from shapecheck.program import Op, Type, Value
+from shapecheck.analyses.rewrites import blocks_of
+from shapecheck.program import Block, Op, Type, Value
 from shapecheck.rewriting.edits import Edits, FreshNames
 from shapecheck.rewriting.types import are_compatible, signature
 
@@ -17,28 +19,38 @@ class Casts:
         self._names = names
         self._dialects = {op.name.partition(".")[0] for op in ops}
         self._hlo = "mhlo" if "mhlo" in self._dialects else "stablehlo"
-        self._followers: dict[Value, Op] = {}
-        self._as_declared: dict[Value, str] = {}
+        self._made: dict[tuple[Value, str, Block | None], str] = {}
 
     def name_as(self, value: Value, has: Type, needed: Type, user: Op) -> str:
-        """The name under which an op gets a value at the type that it needs."""
+        """The name under which an op gets a value at the type that it needs. Ask in the text's order.
+
+        Forgetting sizes is always right, so one cast at the definition serves every user. A cast that adds
+        sizes is proved only from its first user on, and serves the rest of that block.
+        """
         if has.text == needed.text:
             return value.name
-        if needed.text == value.type.text:
-            return self._declared(value, has)
-        if value.type.kind == "tuple" or not are_compatible(has, needed):
-            # Code that never runs may be handed any shape, and only a cast from `?` is always well typed.
-            name, has = self.name_as(value, has, value.type, user), value.type
-        else:
+        forgets = needed.text == value.type.text
+        key = value, needed.text, None if forgets else self._blocks[user]
+        if key not in self._made:
             name = value.name
-        return self._insert(user, name, has, needed)
+            if not are_compatible(has, needed):
+                name, has = self.name_as(value, has, value.type, user), value.type
+            self._made[key] = self._insert(self._followers[value] if forgets else user, name, has, needed)
+        return self._made[key]
 
-    def _declared(self, value: Value, has: Type) -> str:
-        """Forgetting a size is always right, so one cast at the definition serves every user."""
-        if value not in self._as_declared:
-            self._followers = self._followers or dict(_followers(self._ops))
-            self._as_declared[value] = self._insert(self._followers[value], value.name, has, value.type)
-        return self._as_declared[value]
+    @cached_property
+    def _blocks(self) -> dict[Op, Block]:
+        return {inner: block for op in self._ops for block in blocks_of(op) for inner in block.ops}
+
+    @cached_property
+    def _followers(self) -> dict[Value, Op]:
+        """The first op that can use each value."""
+        return {
+            value: follower
+            for block in dict.fromkeys(self._blocks.values())
+            for values, follower in zip([block.arguments, *(op.results for op in block.ops)], block.ops)
+            for value in values
+        }
 
     def _insert(self, before: Op, name: str, has: Type, needed: Type) -> str:
         lines: list[str] = []
@@ -66,10 +78,3 @@ class Casts:
         if is_pure_hlo and has.scalar.text != "index" and None not in (has.dims, needed.dims):
             return define(f"{self._hlo}.convert %{name} : {signature([has], [needed])}")
         return define(f"tensor.cast %{name} : {has} to {needed}")
-
-
-def _followers(ops: Sequence[Op]) -> Iterator[tuple[Value, Op]]:
-    """Each value with the first op that can use it."""
-    for block in (block for op in ops for region in op.regions for block in region.blocks):
-        for values, follower in zip([block.arguments, *(op.results for op in block.ops)], block.ops):
-            yield from ((value, follower) for value in values)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from shapecheck.analyses.values.dependencies import functions_named
-from shapecheck.analyses.values.observing import Observation, assume_facts
+from shapecheck.analyses.values.observing import Observation, Observer, assume_facts
 from shapecheck.analyses.values.quantities import only_value
+from shapecheck.interpreter.machine import Outcome
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Block, Function, Op, Program, Type, Value, walk
 from shapecheck.prover import Prover
@@ -15,7 +16,20 @@ from shapecheck.rewriting.types import common, is_static, tuple_of, with_dims
 from shapecheck.terms import Bool, Int, Shape, eq, not_, rank, with_rank
 
 CALLS = ("func.call", "stablehlo.composite", "mhlo.composite")
+BRANCHES = ("scf.if", "scf.index_switch", "stablehlo.if", "stablehlo.case", "mhlo.if", "mhlo.case")
 _HIGHEST_RANK = 64
+
+
+class EveryBranch(Observer):
+    """Also walks a branch that is never taken, for its types alone: a compiler needs them static too."""
+
+    def guarded(
+        self, op: Op, condition: Bool, run: Callable[[], Outcome], iterates: bool = False
+    ) -> Outcome | None:
+        if op.name not in BRANCHES or not self.prover.obviously(not_(condition)):
+            return super().guarded(op, condition, run, iterates)
+        super().guarded(op, self.unknowns.truth(op, "opaque"), run)
+        return None
 
 
 class Constants:

@@ -9,14 +9,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from shapecheck.analyses.refining.constants import CALLS, Constants
+from shapecheck.analyses.refining.constants import BRANCHES, CALLS, Constants
+from shapecheck.analyses.rewrites import blocks_of
 from shapecheck.analyses.values.dependencies import functions_named
 from shapecheck.interpreter.registry import find
-from shapecheck.program import DYNAMIC, Function, Op, Type, Value, walk
-from shapecheck.rewriting.types import common, is_static, tuple_of, with_dims
+from shapecheck.program import DYNAMIC, Block, Function, Op, Type, Value, walk
+from shapecheck.rewriting.types import are_compatible, common, tuple_of, with_dims
 
 _HLO = ("stablehlo", "mhlo", "chlo")
-_YIELDING = ("shape.assuming", "scf.if", "scf.index_switch", "scf.execute_region", "hlo.if", "hlo.case")
+_YIELDING = ("shape.assuming", "scf.execute_region", *BRANCHES)
 _TOLERANT = tuple(f"tensor.{name}" for name in ("cast", "concat", "dim", "extract", "pad", "rank"))
 _INFERRED = ("shape.meet", "shape.min", "shape.max", "shape.debug_print")
 _RETURNS = ("func.return", "stablehlo.return", "mhlo.return")
@@ -69,13 +70,15 @@ class Plan:
             return
         if op.name in CALLS:
             self._call(op, function)
-        elif name in _YIELDING:
+        elif op.name in _YIELDING:
             self._yielding(op, results)
         elif name in ("scf.for", "scf.while", "shape.reduce", "hlo.while"):
             self._loop(op, name)
         elif name == "hlo.tuple":
             members = [self.type(operand) for operand in op.operands]
             self._set(op, [tuple_of(members)], members)
+        elif name == "hlo.set_dimension_size":
+            self._set(op, results, [self._with_open_axis(op.operands[0], op.attributes["dimension"])])
         elif name == "hlo.optimization_barrier":
             self._set(op, results, results)
         elif name == "arith.select" and op.operands[0].type.kind != "tensor":
@@ -88,6 +91,13 @@ class Plan:
         elif dialect == "tensor":
             self._tensor(op, name.partition(".")[2], results)
 
+    def _with_open_axis(self, value: Value, axis: int) -> Type:
+        """A static size would be taken for the bound of that axis."""
+        declared, dims = value.type.dims, self.type(value).dims
+        if declared is None or dims is None:
+            return value.type
+        return with_dims(value.type, (*dims[:axis], declared[axis], *dims[axis + 1 :]))
+
     def _call(self, op: Op, caller: Function) -> None:
         callee = next(functions_named(self._constants.program, op, caller), None)
         if callee in self.returns:
@@ -98,16 +108,29 @@ class Plan:
             self._set(op, results, [with_dims(operand.type, results[0].dims) for operand in op.operands])
 
     def _yielding(self, op: Op, results: list[Type]) -> None:
-        blocks = [block for region in op.regions for block in region.blocks]
-        exits = [block.ops[-1] for block in blocks if not block.ops[-1].successors]
-        if all(len(exit.operands) == len(results) for exit in exits) and not any(b.arguments for b in blocks):
-            self._set(op, results)
-            for exit in exits:
-                self._set(exit, (), results)
+        blocks = blocks_of(op)
+        leaving = [block for block in blocks if not block.ops[-1].successors]
+        if any(_declared(block.ops[-1].operands) != _declared(op.results) for block in leaving):
+            return
+        for block in leaving:
+            results = self._admitting(results, block, block.ops[-1].operands)
+        self._set(op, results)
+        for block in leaving:
+            self._set(block.ops[-1], (), results)
+
+    def _admitting(self, types: list[Type], block: Block, yielded: Sequence[Value]) -> list[Type]:
+        """A block that never ends may yield other shapes than all that do, and no cast could mend that."""
+        ends = (block.ops[-2] if len(block.ops) > 1 else block) in self._constants.reached
+        return [
+            type
+            if ends and are_compatible(type, self._known(value))
+            else common(value.type, [type, self._known(value)])
+            for type, value in zip(types, yielded)
+        ]
 
     def _loop(self, op: Op, name: str) -> None:
         """Each carried value has one type: on the way in, in each iteration, and on the way out."""
-        blocks = [block for region in op.regions for block in region.blocks]
+        blocks = blocks_of(op)
         if len(blocks) != len(op.regions):
             return
         first, last, count = blocks[0], blocks[-1], len(op.results)
@@ -128,6 +151,7 @@ class Plan:
             seen = [results] * bool(results)
             seen += [_last(block.arguments, size) for block in takers if block in self._constants.reached]
             types = [self._common(column) for column in zip(*seen)] if seen else _declared(rows[0])
+            types = self._admitting(types, last if len(senders) > 1 else first, sent[-1])
             changes += [(row, types) for row in rows]
             needs |= {sender: [*[None] * (len(sender.operands) - size), *types] for sender in senders}
         self.needs |= needs
@@ -177,10 +201,10 @@ def _last(values: Sequence[Value], count: int) -> Sequence[Value]:
 
 def _stands_alone(op: Op) -> bool:
     """Whether the op's types are tied neither to its regions' nor, by aliasing, to each other."""
-    arguments = [value for region in op.regions for block in region.blocks for value in block.arguments]
-    exits = [block.ops[-1] for region in op.regions for block in region.blocks if block.ops]
+    arguments = [value for block in blocks_of(op) for value in block.arguments]
+    exits = [block.ops[-1] for block in blocks_of(op) if block.ops]
     inner = [*arguments, *(value for exit in exits for value in exit.operands)]
-    return all(is_static(value.type) for value in inner) and not op.attributes.get("output_operand_aliases")
+    return all(value.type.dims == () for value in inner) and not op.attributes.get("output_operand_aliases")
 
 
 def _collapsed(op: Op, expanded: Type, collapsed: Value) -> Type:

@@ -8,6 +8,7 @@ from shapecheck.analyses.refining.casts import Casts
 from shapecheck.analyses.refining.constants import Constants
 from shapecheck.analyses.refining.plan import Plan
 from shapecheck.analyses.refining.twins import Twin, array, shape_operands, twin_of
+from shapecheck.analyses.rewrites import blocks_of
 from shapecheck.program import DYNAMIC, Op, Source, Type
 from shapecheck.rewriting.edits import Edits, FreshNames
 from shapecheck.rewriting.layouts import Layout, Layouts, Span
@@ -50,9 +51,7 @@ class Writer:
                 self.edits.rename_uses(
                     op, {value: name for value, name in names.items() if name != value.name}
                 )
-            for argument in (
-                value for each in op.regions for block in each.blocks for value in block.arguments
-            ):
+            for argument in (value for block in blocks_of(op) for value in block.arguments):
                 if (type := plan.type(argument)) != argument.type:
                     self._retype([self._layouts.argument_type(argument)], [argument.type], [type])
         self.casts += casts.count
@@ -60,9 +59,7 @@ class Writer:
     def _op(self, op: Op, constants: Constants, plan: Plan, casts: Casts) -> None:
         inputs = [need or plan.type(value) for value, need in zip(op.operands, plan.needs[op])]
         results = list(map(plan.type, op.results))
-        distinct = dict.fromkeys(zip(op.operands, inputs))
-        as_needed = {(v, type): casts.name_as(v, plan.type(v), type, op) for v, type in distinct}
-        uses = [f"%{as_needed[pair]}" for pair in zip(op.operands, inputs)]
+        uses = [f"%{casts.name_as(v, plan.type(v), type, op)}" for v, type in zip(op.operands, inputs)]
         known = [constants.contents(value) for value in shape_operands(op)]
         if known and (twin := twin_of(op, known, plan.type, self._names)):
             self._twin(op, twin, uses[: twin.operands], inputs[: twin.operands], results)
@@ -102,7 +99,10 @@ class Writer:
             return
         first = int(op.name == "tensor.splat" and not layout.is_generic)
         kept = [use for position, use in enumerate(uses) if position >= first and position not in sizes]
-        self.edits.rewrite(layout.uses[first][0], layout.uses[-1][1], ", ".join(kept))
+        start, end = layout.uses[first][0], layout.uses[-1][1]
+        if first and not kept and self._text[start - 1] + self._text[end] == "[]":
+            start, end = start - 1, end + 1
+        self.edits.rewrite(start, end, ", ".join(kept))
         if key:
             self._fix_size_list(op, layout, key, sizes)
 

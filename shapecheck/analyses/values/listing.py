@@ -21,7 +21,7 @@ def lines_of(
     program: Program, function: Function, values: Mapping[Value, ValueShape], every_line: bool
 ) -> Iterator[Line]:
     if program.format == "onnx":
-        return _nodes(function, values)
+        return _nodes(function, values, every_line)
     source, on_line = program.source, defaultdict(list)
     for _, defined in definitions(function):
         for value in defined:
@@ -36,8 +36,10 @@ def lines_of(
     )
 
 
-def _nodes(function: Function, values: Mapping[Value, ValueShape]) -> Iterator[Line]:
+def _nodes(function: Function, values: Mapping[Value, ValueShape], is_whole_graph: bool) -> Iterator[Line]:
     for op, defined in definitions(function):
+        if is_whole_graph and op.name == "onnx.Constant":
+            continue
         if shown := tuple(values[value] for value in defined if value in values):
             is_header = op is function.op
             results = "" if is_header else ", ".join(value.name for value in op.results) + " = "

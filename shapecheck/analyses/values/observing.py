@@ -58,9 +58,8 @@ def assume_facts(prover: Prover, events: Sequence[Event]) -> None:
             prover.assume(event.holds)
 
 
-def observe(entry: EntryPoint, *, exact: bool = False, only: Container[Op] | None = None) -> Observation:
-    """With `only`, other ops are skipped, and their results count as any value of their type."""
-    observer = _Observer(entry, exact, only)
+def observe(observer: Observer) -> Observation:
+    entry = observer.entry
     trace = entry.interpret(observer)
     events: list[Event] = []
     sightings: list[Sighting] = []
@@ -73,9 +72,12 @@ def observe(entry: EntryPoint, *, exact: bool = False, only: Container[Op] | Non
     return Observation(trace._replace(events=events), sightings, results, entry.options.budget)
 
 
-class _Observer(Machine):
-    def __init__(self, entry: EntryPoint, exact: bool, only: Container[Op] | None) -> None:
+class Observer(Machine):
+    """With `only`, other ops are skipped, and their results count as any value of their type."""
+
+    def __init__(self, entry: EntryPoint, *, exact: bool = False, only: Container[Op] | None = None) -> None:
         super().__init__(entry.program, entry.function, entry.mode(exact=exact))
+        self.entry = entry
         self.marks: dict[int, tuple[Event, Sighting]] = {}
         """Each sighting leaves a mark among the events, which a discarded pass over a loop takes with it."""
         self._only = only
