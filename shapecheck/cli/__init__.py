@@ -34,7 +34,7 @@ _CLOSED_PIPE = 141
 
 def main() -> NoReturn:
     # A program is millions of objects that live until exit, so collecting or freeing them is wasted time.
-    gc.set_threshold(1_000_000, 50, 100)
+    gc.set_threshold(10_000_000, 50, 100)
     sys.setrecursionlimit(20_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
