@@ -74,15 +74,9 @@ class Deduplication(NamedTuple):
 
     def diff(self) -> str:
         """From the original to the text, in the unified form that `patch` takes."""
-        from difflib import unified_diff
-        from io import StringIO
+        from shapecheck.analyses.redundancy.diff import unified_diff
 
-        # Only a line feed ends a line, unlike in `splitlines`.
-        before, after = (StringIO(text, newline="\n").readlines() for text in (self.original, self.text))
-        lines = unified_diff(before, after, self.file, self.file)
-        return "".join(
-            line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
-        )
+        return unified_diff(self.original, self.text, self.file)
 
     @property
     def removed(self) -> list[RemovedCheck]:
@@ -136,7 +130,7 @@ def _justifications(survey: Survey) -> dict[Op, list[Op]]:
     for check in redundant:
         cited = {f.op for visit in survey.visits[check] for f in visit.because or () if f.kind == "check"}
         # A loop's abandoned pass may have needed a check that its final pass does not.
-        justifications[check] = sorted(cited - redundant.keys(), key=lambda op: op.start)
+        justifications[check] = sorted(cited.difference(redundant), key=lambda op: op.start)
     return justifications
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from shapecheck.analyses.redundancy.blocks import FlowGraph
@@ -25,9 +25,6 @@ from shapecheck.readers.mlir.cursor import STRING
 
 _NOTABLE = CHECKS | CUSTOM_CALLS | {"func.call", "shape.assuming_all"}
 _SYMBOL_OR_SKIPPED = re.compile(rf'@(?:([\w$.-]++)|"([\w$.-]++)")|{STRING}|//.*', re.ASCII)
-
-
-_MOST_OTHER_CHECKS = 16
 
 
 def _stops_in_place(op: Op) -> bool:
@@ -201,25 +198,34 @@ class Outline:
         return found
 
     def _find_runs(self, join: Op) -> None:
-        """Look back from each input, for a check whose witness this op may come to be the only use of."""
         definers = [self.definers.get(witness) for witness in join.operands]
-        inputs = {op for op in definers if op and _stops_in_place(op)}
-        for last in inputs:
-            ops, between = self.sites[last].block.ops, list[Op]()
-            position, patience = bisect_left(ops, last.start, key=lambda op: op.start), _MOST_OTHER_CHECKS
-            while position and patience and (is_pure(op := ops[position - 1]) or _stops_in_place(op)):
-                position -= 1
-                between.append(op)
-                if not is_check(op):
-                    continue
-                patience -= 1
-                if self.users[op] in ([], [join]):
-                    self.followed_closely.update(filter(is_check, between))
-                    # Whether they can fail is for the walk to find out.
-                    self.include(between)
-                    between = []
-                if op in inputs and not between:
-                    break
+        inputs = sorted({op for op in definers if op and _stops_in_place(op)}, key=lambda op: op.start)
+        is_open = False
+        for earlier, later in pairwise(inputs):
+            between = self._harmless_between(earlier, later)
+            is_open = between is not None and (is_open or self.users[earlier] == [join])
+            if is_open:
+                self.followed_closely.update([earlier, *filter(is_check, between or ())])
+                # Whether they can fail is for the walk to find out.
+                self.include(between or ())
+
+    def is_beside(self, check: Op, join: Op) -> bool:
+        """Whether a check shares a block with an `assuming_all` or an input of it."""
+        others = [join, *map(self.definers.get, join.operands)]
+        return any(
+            op in self.sites and self.sites[op].block is self.sites[check].block for op in others if op
+        )
+
+    def _harmless_between(self, earlier: Op, later: Op) -> list[Op] | None:
+        ops = self.sites[earlier].block.ops
+        if self.sites[later].block.ops is not ops:
+            return None
+        first = position = bisect_right(ops, earlier.start, key=lambda op: op.start)
+        while (op := ops[position]) is not later:
+            if not is_pure(op) and not _stops_in_place(op):
+                return None
+            position += 1
+        return ops[first:position]
 
     # Scope
 

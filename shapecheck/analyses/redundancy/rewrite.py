@@ -20,33 +20,45 @@ def remove_checks(
 ) -> None:
     """`removed` gives the kept checks that justify each one. The `spared` values stay even if unused."""
 
-    def witnesses(check: Op, at: Op) -> list[Value]:
-        return [kept.results[0] for kept in removed[check] if outline.is_visible(kept, at)]
-
-    checks = {witness: check for check in removed for witness in check.results}
-    users = {op: None for check in removed for op in outline.users[check]}
-    still_used = {value for op in users if op.name != "shape.assuming_all" for value in op.operands}
     names: dict[Value, str] = {}
-    for check in removed:
-        if not check.results or check.results[0] not in still_used:
-            edits.delete(check)
-        elif len(justifying := witnesses(check, check)) == 1:
-            names[check.results[0]] = justifying[0].name
-            edits.delete(check)
+    inputs: dict[Op, dict[Value, list[Value]]] = {}
+    for check, justifying in removed.items():
+        others = []
+        for user in outline.users[check]:
+            visible = (
+                [kept for kept in justifying if outline.is_visible(kept, user)] if _is_join(user) else []
+            )
+            if _is_join(user) and all(_may_join(outline, kept, user, check) for kept in visible):
+                inputs.setdefault(user, {})[check.results[0]] = [kept.results[0] for kept in visible]
+            else:
+                others.append(user)
+        witnesses = (
+            [kept.results[0] for kept in justifying if outline.is_visible(kept, check)] if others else []
+        )
+        if others and (len(witnesses) != 1 or any(map(_is_join, others))):
+            _define_as_all_of(edits, check, witnesses)
+            continue
+        edits.delete(check)
+        if others:
+            names[check.results[0]] = witnesses[0].name
+    for user in {user: None for check in removed for user in outline.users[check]}:
+        if user in inputs:
+            joined = [witness for value in user.operands for witness in inputs[user].get(value, [value])]
+            _define_as_all_of(edits, user, list(dict.fromkeys(joined)))
         else:
-            _define_as_all_of(edits, check, justifying)
-    for op in users:
-        if op.name == "shape.assuming_all":
-            inputs = [
-                witness
-                for value in op.operands
-                for witness in (witnesses(checks[value], op) if value in checks else [value])
-            ]
-            _define_as_all_of(edits, op, list(dict.fromkeys(inputs)))
-        else:
-            edits.rename_uses(op, names)
+            edits.rename_uses(user, names)
     for op in _left_unused(outline, removed, spared):
         edits.delete(op)
+
+
+def _is_join(op: Op) -> bool:
+    return op.name == "shape.assuming_all"
+
+
+def _may_join(outline: Outline, kept: Op, join: Op, removed: Op) -> bool:
+    """A new input that stands beside the old ones might give way to them, but only in a second run."""
+    is_later = kept.start > removed.start
+    return is_later or join in outline.users[kept] or not outline.is_beside(kept, join)
 
 
 def _define_as_all_of(edits: Edits, op: Op, witnesses: Sequence[Value]) -> None:

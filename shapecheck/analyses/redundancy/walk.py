@@ -116,6 +116,8 @@ class Walk(Machine):
             return
         elif kind in ("check", "erasable", "contract"):
             step.check = condition
+            if kind == "erasable":
+                self._note(kind, op, True)  # The context reads it back.
         elif kind == "obligation" and condition is False:
             raise _Undefined
         elif not step.is_compound:

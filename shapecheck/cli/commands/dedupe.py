@@ -23,13 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--diff", action="store_true", help="give a unified diff in place of the program")
     add("--check", action="store_true", help="give only the report, and exit with 1 if a check can go")
     add("-i", "--in-place", action="store_true", help="replace the file, whole or not at all")
-    add(
-        "--certificates",
-        nargs="?",
-        const="",
-        metavar="FOLDER",
-        help="give each removal's proof as SMT-LIB 2: in the report, or as files in this folder",
-    )
+    add("--certificates", action="store_true", help="put each removal's proof in the report, as SMT-LIB 2")
+    add("--certificate-dir", metavar="FOLDER", help="write each removal's proof to a file in this folder")
     add_program_options(parser)
     add_output_options(parser, ("text", "json", "sarif", "github"))
 
@@ -37,13 +32,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.in_place:
         _refuse_unless_replaceable(arguments)
-    result = dedupe(
-        arguments.file, certificates=arguments.certificates is not None, **common_options(arguments)
-    )
-    if arguments.certificates:
-        _write_certificates(result, arguments.certificates)
+    certifies = arguments.certificates or bool(arguments.certificate_dir)
+    result = dedupe(arguments.file, certificates=certifies, **common_options(arguments))
+    if arguments.certificate_dir:
+        _write_certificates(result, arguments.certificate_dir)
     shows_program = arguments.output in (None, "-") and not (arguments.check or arguments.in_place)
-    shown = report.Report(result, shows_program, arguments.diff, arguments.certificates == "")
+    shown = report.Report(result, shows_program, arguments.diff, arguments.certificates)
     if arguments.in_place and result.removed:
         write(result.text, arguments.file)
     if arguments.diff:
