@@ -31,6 +31,19 @@ def test_hard_claim(claim, assumptions, verdict):
     check(claim, assumptions, verdict)
 
 
+@pytest.mark.parametrize(
+    ("claim", "assumptions"),
+    [
+        ("(x + s) % n == (y + s) % n", ["x % n == y % n"]),
+        ("i == k and j <= l", ["j < n", "l < n", "i*n + j == k*n + l"]),
+        ("(h + 2) // 4 == h // 4", ["w >= 2", "h // 2 * (w // 2) == 16 * ((h + 6) // 8) * ((w + 6) // 8)"]),
+        ("n <= 1", ["n + 2*m*n == 2*n*n", "m == 0"]),
+    ],
+)
+def test_nonlinear_facts_are_used(claim, assumptions):
+    check(claim, assumptions, "proved")
+
+
 MATMUL = "concat(broadcast(drop_back(a, 2), drop_back(b, 2)), [a[-2], b[-1]])"
 MATRICES = ["len(a) >= 2", "len(b) >= 2", "broadcastable(a[:-2], b[:-2])"]
 

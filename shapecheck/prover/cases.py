@@ -1,6 +1,6 @@
 """Proofs by cases without a solver, on reduced terms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from math import lcm, prod
 
@@ -9,12 +9,13 @@ from shapecheck.prover.facts import in_order
 from shapecheck.prover.inequalities import Elimination
 from shapecheck.prover.knowledge import Knowledge, atoms_of
 from shapecheck.prover.reasoning import MOST_NEARBY_FACTS, STEPS, is_impossible, settle, spelled_out
-from shapecheck.terms import Bool, BoolTerm, Symbol
+from shapecheck.terms import Bool, BoolTerm, IntTerm, Symbol
 from shapecheck.terms.polynomials import is_constant_quotient, is_nonlinear
 
 _MOST_REWRITTEN = 24
 _HIGHEST_SPLIT = 24
 _MOST_REMAINDERS = 512
+_MOST_DIGITS = 6
 
 
 class Cases:
@@ -117,7 +118,7 @@ def rule_out_by_remainders(knowledge: Knowledge, goal: Bool, facts: list[Bool]) 
     terms = t.walk((goal, *facts))
     moduli: dict[Symbol, int] = {}
     for quotient in terms:
-        if isinstance(quotient, t.IntTerm) and is_constant_quotient(quotient):
+        if isinstance(quotient, IntTerm) and is_constant_quotient(quotient):
             for unknown in in_order(t.symbols_of(quotient)):
                 if isinstance(unknown, Symbol):
                     moduli[unknown] = lcm(moduli.get(unknown, 1), quotient.args[1])
@@ -146,3 +147,25 @@ def rule_out_by_remainders(knowledge: Knowledge, goal: Bool, facts: list[Bool]) 
         return True
 
     return rules_out(goal, [], list(moduli))
+
+
+def rule_out_by_digits(knowledge: Knowledge, formula: Bool, is_ruled_out: Callable[[Bool], bool]) -> bool:
+    """Write each dividend as a multiple of its symbolic divisor and a remainder, and judge what is left."""
+    knowledge.push()
+    try:
+        for count in range(_MOST_DIGITS):
+            quotients = [
+                term for term in t.walk((formula,)) if isinstance(term, IntTerm) and term.kind == "div"
+            ]
+            attempts = (
+                knowledge.split_into_digits(term, formula) for term in quotients if is_nonlinear(term)
+            )
+            narrowed = next((attempt for attempt in attempts if attempt is not None), None)
+            if narrowed is None:
+                return count > 0 and is_ruled_out(formula)
+            formula = settle(knowledge, narrowed)
+            if knowledge.contradictory or Cases(knowledge, _MOST_DIGITS).rule_out(formula):
+                return True
+        return is_ruled_out(formula)
+    finally:
+        knowledge.pop()

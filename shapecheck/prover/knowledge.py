@@ -118,9 +118,25 @@ class Knowledge:
             pending += [condition, *self._define(unknown, value)]
             pending = [t.substitute(other, {unknown: value}) for other in pending]
             goal = t.substitute(goal, {unknown: value})
-            pending += [] if unknown.low is None else [t.ge(value, unknown.low)]
-            pending += [] if unknown.high is None else [t.le(value, unknown.high)]
+            pending += _within_range(unknown, value)
         return [condition for condition in added if condition in self.residue], goal
+
+    def split_into_digits(self, quotient: IntTerm, goal: Bool) -> Bool | None:
+        """Define a symbol so that the dividend is `divisor*q + r`, and return the goal reduced further."""
+        dividend, divisor = quotient.args
+        for unknown in in_order(t.symbols_of(dividend) - t.symbols_of(divisor)):
+            solved = t.linear_in(dividend, unknown) if isinstance(unknown, Symbol) else None
+            if isinstance(unknown, Symbol) and solved and abs(solved[0]) == 1 and t.ge(divisor, 1) is True:
+                whole = self._derived(unknown, self.restore(quotient), t.bounds(quotient), False)
+                rest = self._derived(unknown, self.restore(dividend % divisor), (0, None), False)
+                value = solved[0] * (divisor * whole + rest - solved[1])
+                if unknown in t.symbols_of(value):
+                    return None
+                self.simplified = {}
+                facts = [t.substitute(fact, {unknown: value}) for fact in self._define(unknown, value)]
+                facts += [t.lt(rest, divisor), *_within_range(unknown, value)]
+                return self.suppose(t.and_(*facts), t.substitute(goal, {unknown: value}))[1]
+        return None
 
     def has_bound(self, c: Bool) -> bool:
         """Whether `c` is in the residue, or an inequality that differs from it by a smaller constant is."""
@@ -278,6 +294,11 @@ class Knowledge:
         )
         meaning = self.meanings.get(unknown, unknown) // modulus
         return modulus * self._derived(unknown, meaning, interval, unknown.extent and not offset) + offset
+
+
+def _within_range(unknown: Symbol, value: Int) -> list[Bool]:
+    low, high = unknown.low, unknown.high
+    return [low is None or t.ge(value, low), high is None or t.le(value, high)]
 
 
 def atoms_of(p: Int) -> list[IntTerm]:

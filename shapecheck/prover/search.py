@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from shapecheck import terms as t
-from shapecheck.prover.cases import Cases, rule_out_by_remainders
+from shapecheck.prover.cases import Cases, rule_out_by_digits, rule_out_by_remainders
 from shapecheck.prover.facts import Unknown, in_order, simplest, symbols_in
 from shapecheck.prover.knowledge import Knowledge
 from shapecheck.prover.reasoning import is_impossible, settle
@@ -101,14 +101,22 @@ class Search:
         return min(samples, key=size_of, default=None)
 
     def _ask_solver(self, formulas: Sequence[Bool], has_all_facts: bool) -> "Outcome":
-        from shapecheck.prover.solver import solve
+        from shapecheck.prover.solver import is_soon_unsatisfiable, solve
 
         if not has_all_facts:
             return solve(formulas, self.budget // 10)
         goal, *facts = formulas
         steps = min(self.budget // 1000, _MOST_STEPS)
         cases = Cases(self.knowledge, steps // 5, steps)
-        return solve([settle(self.knowledge, goal), *facts], self.budget, lambda: cases.rule_out(goal))
+
+        def has_no_model(formula: Bool) -> bool:
+            nearby = islice(self.knowledge.connected(formula), _NEARBY)
+            return is_soon_unsatisfiable([formula, *nearby], self.budget)
+
+        def rules_out() -> bool:
+            return cases.rule_out(goal) or rule_out_by_digits(self.knowledge, t.and_(*formulas), has_no_model)
+
+        return solve([settle(self.knowledge, goal), *facts], self.budget, rules_out)
 
     def repair(self, small: bool = False) -> bool | str:
         """Make the witness satisfy the residue: True, False if nothing does, or why that is not known."""

@@ -66,6 +66,10 @@ def solve(formulas: Sequence[Bool], budget: int, rules_out: Callable[[], bool] =
     return outcome if _is_confirmed(formulas, outcome) else reason
 
 
+def is_soon_unsatisfiable(formulas: Sequence[Bool], budget: int) -> bool:
+    return _attempt(formulas, budget, _FIRST_TRIES) is False
+
+
 def _is_confirmed(formulas: Sequence[Bool], outcome: Outcome) -> bool:
     return isinstance(outcome, dict) and bool(satisfying_rows(formulas, {}, outcome))
 
