@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from shapecheck.errors import InputError
 from shapecheck.interpreter.inputs import Inputs
 from shapecheck.interpreter.trace import Trace
-from shapecheck.program import Function, Program, Type
+from shapecheck.program import Function, Program, Type, Value
 from shapecheck.prover import Prover
 from shapecheck.requirements import describe
 from shapecheck.terms import Bool, Int, Shape, and_, eq, evaluate, extent, rank, symbols_of
@@ -67,11 +67,11 @@ def _is_as_declared(size: Int, dim: int | str, names: dict[str, Int]) -> Bool:
 
 
 def reproducer(program: Program, function: Function, shapes: dict[str, list[int]]) -> str:
-    """Python that feeds ONNX Runtime zeros of these shapes, and has it run the nodes as they are written."""
+    """Python that feeds ONNX Runtime inputs of these shapes, and has it run the nodes as they are written."""
     name = program.source.name
     source = "model.SerializeToString()" if name == "<model>" else repr(name)
     feeds = [
-        f"    {argument.name!r}: np.zeros({shapes[argument.name]}, np.{_numpy_type(argument.type.scalar)}),"
+        f"    {argument.name!r}: {_array(argument, shapes[argument.name])},"
         for argument in function.arguments
         if argument.name in shapes
     ]
@@ -85,6 +85,12 @@ def reproducer(program: Program, function: Function, shapes: dict[str, list[int]
             "})",
         ]
     )
+
+
+def _array(argument: Value, shape: list[int]) -> str:
+    # Zero is a valid index into any table, but in a mask it would make every token padding.
+    filler = "ones" if "mask" in argument.name.lower() else "zeros"
+    return f"np.{filler}({shape}, np.{_numpy_type(argument.type.scalar)})"
 
 
 def _numpy_type(element: Type) -> str:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor
-from shapecheck.terms import Int, gt, le
-from shapecheck_encodings.onnx.indices import require_indices
+from shapecheck.terms import Int, floor_div, le
+from shapecheck_encodings.onnx.indices import is_filled, require_indices
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import ranked, shaped
 from shapecheck_encodings.rules.broadcasting import broadcast_into
@@ -33,9 +33,9 @@ def attention(
     lengths: Tensor | None = None,
 ) -> list[Tensor]:
     """Keys and values agree in length and heads, follow their past ones, and the mask covers them all."""
-    batch, heads, length, size = by_heads(op, query, "the query", "q_num_heads")
     ranked(op, key, "the key", len(query.dims))
     ranked(op, value, "the value", len(query.dims))
+    batch, heads, length, size = by_heads(op, query, "the query", "q_num_heads")
     keys, values = (
         by_heads(op, key, "the key", "kv_num_heads"),
         by_heads(op, value, "the value", "kv_num_heads"),
@@ -43,7 +43,8 @@ def attention(
     groups, total, value_size = keys[1], keys[2], values[3]
     shaped(op, Tensor(keys), "the key, split into heads,", batch, groups, total, size)
     shaped(op, Tensor(values), "the value, split into heads,", batch, groups, total, value_size)
-    op.require(gt(groups, 0), "the key {} has no heads", key.shape)
+    is_usable = is_filled((heads, length, size, groups, value_size))
+    op.require(is_usable, "the query {} or the heads of the value {} are empty", query.shape, value.shape)
     splits_evenly(op.require, heads, groups, "the query's heads")
     op.expect(bool(past_key) == bool(past_value), "needs both a past key and a past value, or neither")
     if past_key:
@@ -78,7 +79,7 @@ def rotary_embedding(
     op.require(le(rotated, size), "cannot rotate {} entries of a head of {}", rotated, size)
     rows = ranked(op, cos, "the cosines", 2)[:1] if positions else (batch, length)
     for name, table in (("the cosines", cos), ("the sines", sin)):
-        shaped(op, table, name, *rows, splits_evenly(op.require, rotated, 2, "the rotated entries"))
+        shaped(op, table, name, *rows, floor_div(rotated, 2))
     if positions:
         shaped(op, positions, "the positions", batch, length)
         op.require(le(length, rows[0]), "{} tokens are more than the {} cached angles", length, rows[0])

@@ -6,7 +6,7 @@ from itertools import islice
 
 from shapecheck.interpreter import Context, Tensor, Unsupported, scalar
 from shapecheck.program import BOOL
-from shapecheck.terms import Bool, Int, and_, eq, gt, ite, lt, symbols_of
+from shapecheck.terms import Bool, Int, Symbol, and_, eq, gt, ite, lt, substitute, symbols_of
 from shapecheck_encodings.onnx.elements import UNFOLLOWED
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
@@ -75,11 +75,12 @@ class _Collected:
         self._values: State | None = None
 
     def add(self, iteration: Int, values: State) -> None:
-        if self._values is not None and isinstance(iteration, int) and iteration > 0:
-            for first, value in zip(self._values, values):
-                same_shape(self._op.require, [first.shape, value.shape])
-        else:
+        if isinstance(iteration, Symbol):
+            self._values = [each._replace(shape=substitute(each.shape, {iteration: 0})) for each in values]
+        elif self._values is None or iteration == 0:
             self._values = values
+        for first, value in zip(self._values, values):
+            same_shape(self._op.require, [first.shape, value.shape])
 
     def values(self, wanted: int) -> State:
         if self._values is None:
@@ -105,10 +106,11 @@ def _stacked(op: Context, value: Tensor, count: Int, axis: int = 0) -> Tensor:
 
 @operator("Loop", regions=1, sets_origin=True)
 def loop(
-    op: Context, trips: Tensor | None = None, condition: Tensor | None = None, *initial: Tensor
+    op: Context, trips: Tensor | None = None, condition: Tensor | None = None, *given: Tensor | None
 ) -> State:
     """The body runs while the count and the condition allow. Its further outputs are stacked."""
-    op.expect(all(initial), "leaves out a carried value")
+    initial = [value for value in given if value]
+    op.expect(len(initial) == len(given), "leaves out a carried value")
     most = single(op, trips, "the trip count") if trips else None
     start = [scalar(0, INT64), scalar(_truth(op, condition) if condition else True, BOOL)]
     lists = [place for place, value in enumerate(initial) if value.element is LISTED]
@@ -146,7 +148,7 @@ def scan(op: Context, first: Tensor, *others: Tensor) -> State:
     if op.integer("opset") < 9:
         raise Unsupported("it has the batch axis of opset 8")
     inputs, count = (first, *others), op.integer("num_scan_inputs")
-    op.expect(all(inputs) and 0 < count <= len(inputs), "has a num_scan_inputs that does not fit its inputs")
+    op.expect(0 < count <= len(inputs), "has a num_scan_inputs that does not fit its inputs")
     initial, scanned = inputs[:-count], inputs[-count:]
     stacks = len(op.source.results) - len(initial)
     input_axes = op.integers("scan_input_axes", (0,) * count)

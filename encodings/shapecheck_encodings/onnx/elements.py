@@ -13,7 +13,7 @@ from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import small_count
 from shapecheck.program import Type
 from shapecheck.requirements import Requirement, Requirements
-from shapecheck.terms import Bool, Int, Shape, eq, ite
+from shapecheck.terms import Bool, Int, Shape, and_, bounds, eq, ge, ite, le, symbols_of
 from shapecheck_encodings.rules import contents
 
 Index = tuple[Int, ...]
@@ -28,7 +28,9 @@ class Pattern(NamedTuple):
     are_columns: bool = False
     """Whether each part is one position of the last axis."""
     holds_data: bool = False
-    """Whether some of the parts are the caller's data."""
+    """Whether some of the elements depend on the caller's data."""
+    unpadded: Tensor | None = None
+    """For positions counted from a mask, their value where no token is padding."""
 
 
 UNFOLLOWED = Pattern()
@@ -54,6 +56,19 @@ class Reading(Context):
 
     def limit(self, holds: Bool, complaint: str, *details: Any) -> None:
         self.limits(holds, complaint, *details)
+
+    def fit(self, value: Int, type: Type) -> Int:
+        (low, high), (smallest, largest) = bounds(value), type.limits
+        is_vague = any(unknown.origin == "estimate" for unknown in symbols_of(value))
+        if is_vague and (low is None or high is None or low < smallest or high > largest):
+            return ite(and_(ge(value, smallest), le(value, largest)), value, self.estimate(type))
+        return super().fit(value, type)
+
+    def anything(self, type: Type) -> Any:
+        """An element that is not followed. Clipping it still gives bounds."""
+        if type.kind != "int":
+            return None
+        return eq(self.estimate(type), 0) if type.is_bool else self.estimate(type)
 
     def define(self, condition: Bool) -> None:
         """What holds at one position is not kept."""
@@ -141,11 +156,20 @@ def mapped(
     op: Context, shape: Shape, element: Type, sources: Sequence[Tensor], compute: Callable[..., Any]
 ) -> Tensor:
     """`compute(op, *elements)` at each position of the broadcast sources."""
-    if not isinstance(shape, tuple) or not all(map(is_readable, sources)):
+    is_followed = all(map(is_readable, sources))
+    is_bounded = element.kind == "int" and all(map(follows_from_sizes, sources))
+    if not isinstance(shape, tuple) or not (is_followed or is_bounded):
         return Tensor(shape, element=element)
 
     def formula(op: Context, index: Index) -> Any:
-        entries = [entry(op, source, unbroadcast(index, shape, source.dims)) for source in sources]
-        return None if None in entries else compute(op, *entries)
+        vague = op.anything if isinstance(op, Reading) else lambda type: None
+        entries = []
+        for source in sources:
+            found = entry(op, source, unbroadcast(index, shape, source.dims))
+            entries.append(vague(source.element) if found is None else found)
+        found = None if None in entries else compute(op, *entries)
+        return vague(element) if found is None else found
 
+    if not is_followed:
+        return Tensor(shape, element=element, pattern=Pattern(formula))
     return generated(op, shape, element, sources, formula)

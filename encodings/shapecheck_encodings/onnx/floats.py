@@ -198,6 +198,11 @@ def negated(number: Float) -> Float | None:
     return -number if isinstance(number, float) else None
 
 
+def is_one(number: Float, type: Type) -> Bool:
+    real = _as_real(number, type)
+    return actual(number) == 1 if real is None or real.actual is not None else eq(real.top, real.bottom)
+
+
 def logarithm(number: Float, type: Type) -> Logarithm | None:
     real = _as_real(number, type)
     if real is None or real.falls or real.roundings > 1:

@@ -147,7 +147,10 @@ def eye_like(op: Context, x: Tensor) -> Tensor:
 @operator("OneHot")
 def one_hot(op: Context, indices: Tensor, depth: Tensor, values: Tensor) -> Tensor:
     """The indices' shape with a new axis of `depth` entries, of which there is at least one."""
-    dims, axis = indices.dims, axis_of(op, op.integer("axis", -1), indices.dims, added=1)
+    dims, axis = (
+        ranked(op, indices, "the indices", 1, None),
+        axis_of(op, op.integer("axis", -1), indices.dims, added=1),
+    )
     ranked(op, depth, "the depth", 0, 1)
     shaped(op, values, "the values", 2)
     size = single(op, cast_to(op, depth, INT64), "the depth")

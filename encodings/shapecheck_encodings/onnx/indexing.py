@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from shapecheck.interpreter import Context, Tensor, Unsupported
-from shapecheck.terms import Int, and_, ceil_div, ge, gt, implies, ite, le, lt, ne
+from shapecheck.terms import Int, and_, ceil_div, eq, floor_mod, ge, gt, implies, ite, le, lt, ne, product
 from shapecheck_encodings.onnx.elements import (
     UNFOLLOWED,
     Index,
@@ -28,7 +28,7 @@ from shapecheck_encodings.onnx.operands import (
     replaced,
     shaped,
 )
-from shapecheck_encodings.rules.gather import along_axis, same_batch
+from shapecheck_encodings.rules.gather import along_axis
 
 _TO_THE_END = (2**31 - 1, 2**63 - 1)
 _BEYOND_ANY_AXIS = 2**62
@@ -175,7 +175,11 @@ def gather_nd(op: Context, data: Tensor, indices: Tensor) -> Tensor:
     batch = op.integer("batch_dims", 0)
     op.expect(batch >= 0, "has a negative batch_dims")
     shape = _addressed(op, data, indices, batch)
-    same_batch(op.require, data.dims, indices.dims, [(axis, axis) for axis in range(batch)])
+    # The kernel deals the rows out evenly, whatever the indices' own batch axes are.
+    rows, batches = product(indices.dims[:-1]), product(data.dims[:batch])
+    if data.dims[:batch] != indices.dims[:batch]:
+        complaint = "cannot share the {} rows of the indices {} among the {} batches of {}"
+        op.require(eq(floor_mod(rows, batches), 0), complaint, rows, indices.dims, batches, data.dims)
     return Tensor(shape)
 
 

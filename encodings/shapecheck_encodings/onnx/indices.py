@@ -32,7 +32,9 @@ def is_filled(dims: Sequence[Int]) -> Bool:
     return and_(*[gt(size, 0) for size in dims])
 
 
-def require_indices(op: Context, indices: Tensor, dims: Sequence[Int], axis: int, when: Bool = True) -> None:
+def require_indices(
+    op: Context, indices: Tensor, dims: Sequence[Int], axis: int, when: Bool = True, case: str = ""
+) -> None:
     """Each index lies within an axis, counting from the back if negative. The caller's data are taken to."""
     op.expect(indices.element.kind in ("int", "undeclared") and not indices.element.is_bool, "needs indices")
     size, pattern = dims[axis], indices.pattern
@@ -40,17 +42,21 @@ def require_indices(op: Context, indices: Tensor, dims: Sequence[Int], axis: int
 
     def require(index: Int) -> None:
         holds = implies(when, and_(ge(index, -size), lt(index, size)))
-        op.require(holds, "index {} is outside axis {} of {}, which has {} entries", index, axis, dims, size)
+        op.require(
+            holds, "index {} is outside axis {} of {}, which has {} entries" + case, index, axis, dims, size
+        )
 
     if when is False:
         return
-    if pattern is None:
+    if pattern and pattern.unpadded and isinstance(size, int):
+        require_indices(op, pattern.unpadded, dims, axis, when, ", if no token is padding")
+    elif pattern is None or pattern.unpadded:
         op.require(
             implies(when, gt(size, 0)), "axis {} of {} is empty, so no index lies within it", axis, dims
         )
     elif pattern.parts:
         for part in pattern.parts:
-            require_indices(op, part, dims, axis, when)
+            require_indices(op, part, dims, axis, when, case)
     elif known := indices.span or indices.contents:
         for index in dict.fromkeys(known if isinstance(known, tuple) else indices.ints):
             require(index)

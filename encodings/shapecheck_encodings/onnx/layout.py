@@ -8,6 +8,7 @@ from typing import Any
 
 from shapecheck.interpreter import Context, Tensor, Unsupported
 from shapecheck.interpreter.values import small_count
+from shapecheck.requirements import Requirements
 from shapecheck.terms import (
     Int,
     Shape,
@@ -22,6 +23,7 @@ from shapecheck.terms import (
     ite,
     le,
     lt,
+    maximum,
     minimum,
     ne,
     or_,
@@ -82,7 +84,10 @@ def reshape(op: Context, data: Tensor, shape: Tensor) -> Tensor:
         layout.reshape(op.require, dims, tuple(sizes))
         # A size that could have been 0 often cannot be, once the element counts agree.
         proves = op.machine.prover.proves
-        plain = [own if own != size != 0 and proves(gt(own, 0)) else size for own, size in zip(wanted, sizes)]
+        plain = [
+            own if own != size and own != 0 and proves(gt(own, 0)) else size
+            for own, size in zip(wanted, sizes)
+        ]
         return reshaped(op, data, tuple(plain))
     count = total([ite(is_open, 1, 0) for is_open in open_axes.values()])
     op.require(le(count, 1), "cannot reshape {} to {}: only one extent may be -1", dims, wanted)
@@ -103,6 +108,9 @@ def _left_over(op: Context, dims: Index, others: list[Int], wanted: Index, count
         else:
             below.append(size)
     dividend, divisor = product(above), product(below)
+    if not op.integer("allowzero", 0):
+        complaint = "cannot reshape {} to {}: beside an extent of 0, the -1 could be anything"
+        op.require(implies(eq(count, 1), is_filled(below)), complaint, dims, wanted)
     if op.known(is_filled(below)):
         if (quotient := exact_quotient(dividend, divisor)) is not None:
             return quotient
@@ -193,7 +201,7 @@ def tile(op: Context, x: Tensor, repeats: Tensor) -> Tensor:
     dims, counts = x.dims, listed(op, repeats)
     op.require(len(counts) == len(dims), "cannot tile {} by {}: each axis needs one count", dims, counts)
     shape = tuple(size * count for size, count in zip(dims, counts))
-    valid_extents(op.require, shape)
+    op.require(and_(*[ge(count, 0) for count in counts]), "cannot tile by {}, which is negative", counts)
 
     def origin(index: Index) -> list[Int]:
         return [at if count == 1 else floor_mod(at, size) for at, size, count in zip(index, dims, counts)]
@@ -207,9 +215,26 @@ def concat(op: Context, first: Tensor, *others: Tensor) -> Tensor:
     return joined(op, (first, *others), axis_of(op, op.integer("axis"), first.dims))
 
 
+def concatenated(op: Context, shapes: Sequence[Index], axis: int) -> Index:
+    """The shared rule, but the kernel does not compare the other extents of an empty input."""
+    across = {replaced(shape, axis) for shape in shapes}
+    if len(across) == 1 or len(set(map(len, shapes))) > 1 or all(op.known(is_filled(s)) for s in shapes):
+        return layout.concatenate(op.require, shapes, axis)
+    reference = shapes[0]
+    for shape in reversed(shapes):
+        is_counted = decided(op, is_filled(shape))
+        reference = tuple(ite(is_counted, own, later) for own, later in zip(shape, reference))
+    for shape in shapes:
+        agreement = Requirements()
+        layout.concatenate(agreement, [reference, shape], axis)
+        for condition, complaint, details in agreement:
+            op.require(implies(is_filled(shape), condition), complaint, *details)
+    return replaced([op.simplify(size) for size in reference], axis, total([shape[axis] for shape in shapes]))
+
+
 def joined(op: Context, parts: Sequence[Tensor], axis: int) -> Tensor:
     type = shared_element(op, parts)
-    shape = layout.concatenate(op.require, [part.dims for part in parts], axis)
+    shape = concatenated(op, [part.dims for part in parts], axis)
     if small_count(shape) is not None and all(part.contents is not None for part in parts):
         result = contents.joined(op, parts, shape, axis)
     else:
@@ -250,7 +275,7 @@ def split(op: Context, x: Tensor, sizes: Tensor | None = None) -> list[Tensor]:
         op.expect(op.integer("num_outputs") == count, "has a num_outputs that differs from its outputs")
         each = op.simplify(ceil_div(size, count))
         given = (*[each] * (count - 1), op.simplify(size - each * (count - 1)))
-        op.require(gt(given[-1], 0), "cannot split axis {} of {} into {} parts", axis, dims, count)
+        op.require(ge(given[-1], 0), "cannot split axis {} of {} into {} parts", axis, dims, count)
     else:
         given = (op.simplify(splits_evenly(op.require, size, count, f"axis {axis}")),) * count
     return parts_of(op, x, axis, given)
@@ -283,18 +308,14 @@ def pad(
     )
     if amounts is None:
         raise op.malformed("needs pads")
-    padded = [axis_of(op, axis, dims) for axis in listed(op, axes)] if axes else range(len(dims))
+    padded = axes_of(op, listed(op, axes), dims) if axes else range(len(dims))
     op.require(len(amounts) == 2 * len(padded), "{} are not two pads each for {} axes", amounts, len(padded))
     require_single(op, value, "the padding value")
     before, after = dict(zip(padded, amounts)), dict(zip(padded, amounts[len(padded) :]))
     low, high = ([side.get(axis, 0) for axis in range(len(dims))] for side in (before, after))
     shape = layout.pad(op.require, dims, low, high)
-    for axis, size in enumerate(dims) if mode != "constant" else ():
-        kept = size + minimum(low[axis], 0) + minimum(high[axis], 0)
-        complaint = "cannot pad axis {} of {} by {} in {} mode, with {} elements to draw on"
-        for amount in (low[axis], high[axis]):
-            fits = or_(le(amount, 0), gt(kept, amount if mode == "reflect" else 0))
-            op.require(implies(is_filled(shape), fits), complaint, axis, dims, amount, mode, kept)
+    if mode != "constant":
+        _require_source(op, dims, low, high, mode)
     if (
         mode != "constant"
         or data.element.kind != "int"
@@ -312,6 +333,17 @@ def pad(
         return None if None in (inside, outside) else ite(is_inside, inside, outside)
 
     return generated(op, shape, data.element, [data, filler], formula)
+
+
+def _require_source(op: Context, dims: Index, low: Sequence[Int], high: Sequence[Int], mode: str) -> None:
+    """Padding that repeats elements needs some that cropping has left."""
+    complaint = "cannot pad axis {} of {} by {} and {} in {} mode, with {} elements to draw on"
+    for axis, (size, before, after) in enumerate(zip(dims, low, high)):
+        kept = size + minimum(before, 0) + minimum(after, 0)
+        fits = gt(kept, maximum(before, after, 0) if mode == "reflect" else 0)
+        if mode != "wrap":
+            fits = ite(is_filled(dims), fits, or_(gt(size, 0), eq(before + after, 0)))
+        op.require(fits, complaint, axis, dims, before, after, mode, kept)
 
 
 @operator("CenterCropPad")

@@ -38,6 +38,8 @@ def einsum(op: Context, first: Tensor, *others: Tensor) -> Tensor:
     if equation is None:
         raise op.malformed("has an equation that does not fit its inputs")
     shapes = [each.dims for each in (first, *others)]
+    spare = {len(dims) - len(letters) for letters, dims in zip(equation.inputs, shapes) if "." in letters}
+    op.require(len(spare) < 2, "the ellipsis stands for different numbers of axes in {}", shapes)
     return Tensor(contraction.einsum(op.require, equation, shapes, broadcasts=True))
 
 

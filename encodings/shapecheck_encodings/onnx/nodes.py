@@ -10,6 +10,7 @@ from shapecheck.interpreter import Context, Tensor, Unsupported, encoding
 from shapecheck.program import UNDECLARED, Type
 from shapecheck.terms import Bool, Shape, Unranked, rank, symbols_of
 from shapecheck_encodings.onnx.elements import UNFOLLOWED, follows_from_sizes
+from shapecheck_encodings.onnx.positions import KEEP_POSITIONS, carried_through
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
@@ -33,6 +34,7 @@ def operator(names: str, *, regions: int = 0, sets_origin: bool = False) -> Call
     def register(rule: Rule) -> Rule:
         code = rule.__code__
         named, is_variadic = code.co_argcount - 1, bool(code.co_flags & 4)
+        allows_gaps = is_variadic and "None" in rule.__annotations__[code.co_varnames[code.co_argcount]]
         needed = named - len(rule.__defaults__ or ())
 
         @wraps(rule)
@@ -40,13 +42,16 @@ def operator(names: str, *, regions: int = 0, sets_origin: bool = False) -> Call
             inputs = [None if operand.element is OMITTED else operand for operand in operands]
             if len(inputs) > named and not is_variadic:
                 raise op.malformed(f"takes at most {named} inputs, but has {len(inputs)}")
-            if None in inputs and (None in inputs[:needed] or (not regions and None in inputs[named:])):
+            if None in inputs and None in inputs[: needed if allows_gaps or not is_variadic else None]:
                 raise op.malformed("leaves out an input that it needs")
             results, wanted = _by_rank(op, rule, inputs), len(op.source.results)
             given = [each for each in inputs if each]
             is_computed = not sets_origin and all(map(follows_from_sizes, given))
             element = given[0].element if given else UNDECLARED
-            return [_completed(result, element, is_computed) for result in results[:wanted]]
+            results = [_completed(result, element, is_computed) for result in results[:wanted]]
+            if results and not is_computed and op.name in KEEP_POSITIONS:
+                return [carried_through(op, inputs, results[0], partial(_by_rank, op, rule))]
+            return results
 
         kinds = ["any"] * needed + ["any*"] * (is_variadic or named > needed)
         encoding([f"onnx.{name}" for name in names.split()], f"{', '.join(kinds)} -> any*", regions=regions)(

@@ -57,6 +57,7 @@ def group_normalization(op: Context, x: Tensor, scale: Tensor, bias: Tensor) -> 
     """The channels split into equal groups, and each channel has a scale and a bias."""
     dims, groups = ranked(op, x, "the input", 2, None), op.integer("num_groups")
     op.expect(groups > 0, "needs a positive num_groups")
+    op.require(is_filled(dims), "cannot normalize the empty tensor {}", dims)
     splits_evenly(op.require, dims[1], groups, "the channels")
     for each in (scale, bias):
         broadcast_into(op.require, (element_count(each.shape),), (groups if opset(op) < 21 else dims[1],))
@@ -71,7 +72,7 @@ def local_response(op: Context, x: Tensor) -> Tensor:
 
 @operator("MeanVarianceNormalization")
 def mean_variance(op: Context, x: Tensor) -> Tensor:
-    """The input's shape, which has the given axes."""
-    for axis in op.integers("axes", (0, 2, 3)):
-        axis_of(op, axis, x.dims)
+    """The input's shape, which has at least one of the given axes."""
+    axes, rank = op.integers("axes", (0, 2, 3)), len(x.dims)
+    op.require(any(-rank <= axis < rank for axis in axes), "shape {} has none of the axes {}", x.dims, axes)
     return Tensor(x.shape)

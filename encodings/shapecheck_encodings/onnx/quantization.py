@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.program import integer_type
-from shapecheck.terms import Int, and_, ceil_div, eq, or_
+from shapecheck.terms import Int, and_, ceil_div, element_count, eq, not_, or_, same_shape
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
     FLOAT,
@@ -26,14 +26,18 @@ def _require_scales(op: Context, x: Tensor, scale: Tensor, zero: Tensor | None) 
     block = op.integer("block_size", 0)
     op.expect(block >= 0, "has a negative block_size")
     if scale.shape in ((), (1,)) and not block:
-        require_single(op, zero, "the zero point")
+        require_one_or_each(op, zero, 1)
         return
     axis = axis_of(op, op.integer("axis", 1), x.dims)
+    is_single = eq(element_count(scale.shape), 1) if len(scale.dims) < 2 else False
     if block:
+        op.require(not_(is_single), "one scale cannot be for blocks of {}", block)
         shaped(op, scale, "the scale", *replaced(x.dims, axis, ceil_div(x.dims[axis], block)))
     else:
         require_one_or_each(op, scale, x.dims[axis])
-    shaped(op, zero, "the zero point", *scale.dims)
+    if zero:
+        agree = or_(same_shape(zero.shape, scale.shape), and_(is_single, zero.shape == ()))
+        op.require(agree, "the zero point {} and the scale {} differ in shape", zero.shape, scale.shape)
 
 
 def require_one_or_each(op: Context, parameter: Tensor | None, count: Int) -> None:

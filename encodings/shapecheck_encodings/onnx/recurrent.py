@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor
-from shapecheck.terms import eq
+from shapecheck.terms import eq, gt
 from shapecheck_encodings.onnx.indexing import require_lengths
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import ranked, shaped
@@ -28,6 +28,8 @@ def recurrent(
     is_batch_first = op.integer("layout", 0)
     if is_batch_first:
         steps, batch = batch, steps
+    if op.mnemonic == "GRU":
+        op.require(gt(steps, 0), "the input {} has no steps", x.dims)
     size = op.integer("hidden_size", 0) or ranked(op, recurrence, "the recurrence weights", 3)[2]
     ways = 2 if op.attribute("direction", str, "forward") == "bidirectional" else 1
     rows = _GATES.get(op.mnemonic, 4) * size

@@ -13,6 +13,7 @@ from shapecheck_encodings.onnx.elementwise import combiner
 from shapecheck_encodings.onnx.indices import Survey, extremes, is_filled
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import INT64, axis_of, integers, ranked, replaced, shaped, single
+from shapecheck_encodings.onnx.positions import counted, full_mask
 from shapecheck_encodings.rules.gather import without
 
 _COMBINED_BY = {"ReduceSum": "Add", "ReduceProd": "Mul", "ReduceMin": "Min", "ReduceMax": "Max"}
@@ -68,8 +69,17 @@ def cumulative(op: Context, x: Tensor, axis: Tensor) -> Tensor:
     """The input's shape, which has the given axis."""
     dims, type = x.dims, x.element
     along = axis_of(op, single(op, axis, "the axis"), dims)
-    if op.mnemonic != "CumSum" or type.kind != "int" or type.is_bool or not follows_from_sizes(x):
+    if op.mnemonic != "CumSum" or type.kind != "int" or type.is_bool:
         return Tensor(dims)
+    if follows_from_sizes(x):
+        return _running_sum(op, x, along)
+    result = Tensor(dims, element=type)
+    is_mask = len(dims) == 2 and along == 1
+    return counted(result, _running_sum(op, full_mask(op, x), along)) if is_mask else result
+
+
+def _running_sum(op: Context, x: Tensor, along: int) -> Tensor:
+    dims, type = x.dims, x.element
     excluded, backwards = op.integer("exclusive", 0), op.integer("reverse", 0)
 
     def formula(op: Context, index: Index) -> Int | None:

@@ -7,9 +7,10 @@ from typing import Any
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import LONGEST_SHAPE
-from shapecheck.terms import Int, element_count, eq, gt, iff
+from shapecheck.terms import Bool, Int, and_, element_count, eq, gt, iff, implies, or_
 from shapecheck_encodings.onnx import floats
-from shapecheck_encodings.onnx.elements import entry
+from shapecheck_encodings.onnx.elements import Index, entry
+from shapecheck_encodings.onnx.indices import is_filled
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
     FLOAT,
@@ -52,7 +53,26 @@ def resize(
     for axis, size in zip(axes, wanted):
         complaint = "cannot resize axis {} of {} to {}: only an empty axis can give an empty one"
         op.require(iff(eq(dims[axis], 0), eq(size, 0)), complaint, axis, dims, size)
+    stays = [eq(before, after) for before, after in zip(dims, shape)]
+    for axis, factor in zip(axes, factors):
+        # A scale that is data is the caller's to get right.
+        stays[axis] = factor is None or floats.is_one(factor, FLOAT)
+    _require_interpolation(op, dims, shape, stays)
     return Tensor(shape)
+
+
+def _require_interpolation(op: Context, dims: Index, shape: Index, stays: Sequence[Bool]) -> None:
+    """The linear and cubic kernels leave the batch and the channels alone."""
+    mode, rank = op.attribute("mode", str, "nearest"), len(dims)
+    if mode == "nearest" or rank == 2 or (rank == 3 and mode != "cubic"):
+        return
+    holds: Bool = False
+    if rank == 4:
+        holds = and_(stays[0], or_(stays[1], stays[3]))
+    elif rank == 5 and mode != "cubic":
+        holds = and_(stays[0], stays[1])
+    complaint = "cannot resize {} to {} in {} mode, which changes only the spatial axes of an image"
+    op.require(holds, complaint, dims, shape, mode)
 
 
 def _factors(op: Context, scales: Tensor | None) -> Sequence[Any]:
@@ -68,8 +88,6 @@ def _factors(op: Context, scales: Tensor | None) -> Sequence[Any]:
 def _scaled(op: Context, size: Int, factor: floats.Float | None) -> Int:
     if factor is None:
         return op.unknown_integer(0, INT64.limits[1])
-    if factor == 1.0:
-        return size
     if (value := floats.actual(factor)) is not None:
         op.require(value > 0, "the scale {} is not positive", value)
     elif isinstance(factor, floats.Real):
@@ -100,7 +118,9 @@ def grid_sample(op: Context, x: Tensor, grid: Tensor) -> Tensor:
     dims = ranked(op, x, "the input", 4, 5)
     points = ranked(op, grid, "the grid", len(dims))[1:-1]
     shaped(op, grid, "the grid", dims[0], *points, len(points))
-    return Tensor((*dims[:2], *points))
+    shape = (*dims[:2], *points)
+    op.require(implies(is_filled(shape), is_filled(dims[2:])), "cannot sample the empty image {}", dims)
+    return Tensor(shape)
 
 
 @operator("AffineGrid")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor
-from shapecheck.terms import Int, and_, eq, floor_div, gt, le, or_
+from shapecheck.terms import Int, and_, eq, floor_div, gt, implies, le, or_
+from shapecheck_encodings.onnx.indices import is_filled
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
     FLOAT,
@@ -33,14 +34,16 @@ def dft(op: Context, x: Tensor, length: Tensor | None = None, axis: Tensor | Non
     op.require(along < len(dims) - 1, "the last axis of {} holds no signal", dims)
     is_half = op.integer("onesided", 0)
     gives_real = is_half and op.integer("inverse", 0)
-    if is_half:
-        op.require(eq(dims[-1], 2 if gives_real else 1), "a one-sided transform cannot take shape {}", dims)
-    size = (
-        single(op, length, "the length") if length else 2 * (dims[along] - 1) if gives_real else dims[along]
-    )
-    op.require(gt(size, 0), "the transform has length {}, but it must be positive", size)
+    if gives_real:
+        op.require(eq(dims[-1], 2), "an inverse one-sided transform needs a complex signal, not {}", dims)
+    size = 2 * (dims[along] - 1) if gives_real else dims[along]
+    if length:
+        size = single(op, length, "the length")
+        op.require(gt(size, 0), "the transform has length {}, but it must be positive", size)
     size = floor_div(size, 2) + 1 if is_half and not gives_real else size
-    return Tensor((*replaced(dims, along, size)[:-1], 1 if gives_real else 2))
+    shape = (*replaced(dims, along, size)[:-1], 1 if gives_real else 2)
+    op.require(implies(is_filled(shape), gt(dims[along], 0)), "axis {} of {} holds no samples", along, dims)
+    return Tensor(valid_extents(op.require, shape))
 
 
 @operator("STFT")

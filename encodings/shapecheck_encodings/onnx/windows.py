@@ -9,7 +9,17 @@ from shapecheck.interpreter import Context, Tensor
 from shapecheck.terms import Int, and_, ceil_div, eq, floor_div, ge, gt, ite, lt, or_, product
 from shapecheck_encodings.onnx.indices import is_filled
 from shapecheck_encodings.onnx.nodes import operator
-from shapecheck_encodings.onnx.operands import INT64, decided, greatest, least, listed, ranked, shaped
+from shapecheck_encodings.onnx.operands import (
+    FLOAT,
+    INT64,
+    decided,
+    greatest,
+    least,
+    listed,
+    opset,
+    ranked,
+    shaped,
+)
 from shapecheck_encodings.rules.broadcasting import valid_extents
 from shapecheck_encodings.rules.integers import truncated_quotient
 from shapecheck_encodings.rules.window import dilated, feature_groups, splits_evenly
@@ -64,6 +74,7 @@ def _kernel(op: Context, x: Tensor, weights: Tensor) -> tuple[tuple[Int, ...], t
 
 def _positions(op: Context, axis: Axis, dims: Sequence[Int]) -> Int:
     if axis.is_same:
+        op.require(max(op.integers("dilations", ()), default=1) == 1, "a dilated kernel cannot pad to SAME")
         op.require(gt(axis.size, 0), "axis {} of {} is empty", axis.number, dims)
         return ceil_div(axis.size, axis.stride)
     op.require(ge(axis.padded, axis.span), _TOO_SMALL, axis.number, dims, axis.padded, axis.span)
@@ -118,7 +129,6 @@ def conv_transpose(op: Context, x: Tensor, weights: Tensor, bias: Tensor | None 
     op.expect(len(extra) == count and len(wanted) in (0, count), "has lists of the wrong length")
     sizes = []
     for at, axis in enumerate(_axes(op, dims[2:], kernel[2:])):
-        op.require(gt(axis.size, 0), "axis {} of {} is empty", axis.number, dims)
         full = (axis.size - 1) * axis.stride + axis.span + extra[at]
         size = least(op, axis.size * axis.stride, full) if axis.is_same else full - axis.before - axis.after
         if wanted:
@@ -142,7 +152,12 @@ def pooled(op: Context, x: Tensor) -> tuple[Int, ...]:
         before, padded = axis.before, axis.padded
         if axis.is_same:
             padded = (ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.kernel
-            before = 0
+            before = truncated_quotient(
+                op, padded - axis.size + (op.attribute("auto_pad") == "SAME_LOWER"), 2
+            )
+            if _refuses_cropping(op, x):
+                complaint = "SAME padding of axis {} of {} would be {}, which is negative"
+                op.require(ge(padded, axis.size), complaint, axis.number, dims, padded - axis.size)
         if op.integer("ceil_mode", 0):
             size = ceil_div(padded - axis.span, axis.stride) + 1
             # The last window must start before the padding at the end.
@@ -152,6 +167,13 @@ def pooled(op: Context, x: Tensor) -> tuple[Int, ...]:
         op.require(ge(size, 0), _TOO_SMALL, axis.number, dims, padded, axis.span)
         sizes.append(size)
     return (*dims[:2], *sizes)
+
+
+def _refuses_cropping(op: Context, x: Tensor) -> bool:
+    """Whether the node gets the fast kernel for floats, the only one that checks its padding."""
+    is_plain = len(op.source.results) == 1 and max(op.integers("dilations", ()), default=1) == 1
+    is_older_average = op.mnemonic == "AveragePool" and opset(op) < 19
+    return x.element == FLOAT and is_plain and (op.mnemonic == "MaxPool" or is_older_average)
 
 
 def _window_count(op: Context, slack: Int, stride: int) -> Int:
@@ -171,8 +193,13 @@ def pool(op: Context, x: Tensor) -> list[Tensor]:
 @operator("GlobalAveragePool GlobalMaxPool GlobalLpPool")
 def global_pool(op: Context, x: Tensor) -> Tensor:
     """Each spatial axis becomes 1."""
-    dims = _pool_input(op, x)
-    return Tensor((*dims[:2], *[1] * len(dims[2:])))
+    return Tensor(globally_pooled(op, x))
+
+
+def globally_pooled(op: Context, x: Tensor) -> tuple[Int, ...]:
+    dims = ranked(op, x, "the input", 3, None) if "QLinear" in op.name else _pool_input(op, x)
+    op.require(or_(eq(dims[0], 0), is_filled(dims[2:])), "cannot pool {}, which is empty", dims)
+    return (*dims[:2], *[1] * len(dims[2:]))
 
 
 @operator("MaxUnpool")
