@@ -161,6 +161,7 @@ def test_an_iteration_that_may_never_come_adds_nothing():
     ("unknown", "reason"),
     [
         ('"my.op"() : () -> ()', "my.op has no encoding"),
+        ('scf.for %j = %c0 to %n step %c1 { "my.op"() : () -> () }', "my.op has no encoding"),
         (
             '%e = tensor.extract %x[%c0] : tensor<?xf32>\n%ok = arith.cmpf oeq, %e, %e : f32\ncf.assert %ok, "nan"',
             "depends on tensor data",
@@ -192,9 +193,19 @@ def test_an_overflow_that_trips_a_check_is_part_of_the_condition():
 
 def test_scalars_and_shape_arguments():
     result = only(function("%e = tensor.extract %x[%k] : tensor<?xf32>", "%x: tensor<?xf32>, %k: index"))
-    assert (result.requires, result.values) == ("k >= 0 and k < x_0", {"k": "k"})
+    assert (result.requires, result.values) == ("0 <= k < x_0", {"k": "k"})
     check = "%w = shape.cstr_broadcastable %s, %t : !shape.shape, !shape.shape"
     assert only(function(check, "%s: !shape.shape, %t: !shape.shape")).requires == "broadcastable(s, t)"
+
+
+def test_a_chain_of_broadcasts_is_stated_on_the_inputs():
+    def add(result, left, right):
+        return f"%{result} = chlo.broadcast_add %{left}, %{right} : ({vector}, {vector}) -> {vector}\n"
+
+    vector = "tensor<?xf32>"
+    body = add("ab", "a", "b") + add("abc", "ab", "c") + add("cd", "c", "d")
+    result = only(function(body, ", ".join(f"%{name}: {vector}" for name in "abcd")))
+    assert result.requires == "broadcastable([a_0], [b_0], [c_0]) and (c_0 == d_0 or c_0 == 1 or d_0 == 1)"
 
 
 def test_a_rank_is_tested_before_an_axis_is_read():

@@ -25,6 +25,7 @@ LONGEST_PART = 20_000
 """In characters. A longer part is left out, and the condition is then not exact."""
 
 _LONGEST_WITH_OVERFLOW = 400
+_SHARE_FOR_LIMITS = 100
 
 
 class Part(NamedTuple):
@@ -91,10 +92,11 @@ def input_condition(entry: EntryPoint) -> InputCondition:
     if verified.verdict == "proved":
         return ideal._replace(limits=verified.limits)
     # An overflow that trips a check is a failure and no limit, so the condition must speak of it.
-    wrapping = entry.interpret(Machine(entry.program, entry.function, entry.mode(exact=True)))
-    real = _condition_of(entry, wrapping)
-    if real.exact and len(real.requires) <= len(ideal.requires) + _LONGEST_WITH_OVERFLOW:
-        return real._replace(notes=(f"if no integer overflowed, the condition would be {ideal.requires}",))
+    if len(ideal.requires) <= _LONGEST_WITH_OVERFLOW:
+        wrapping = entry.interpret(Machine(entry.program, entry.function, entry.mode(exact=True)))
+        real = _condition_of(entry, wrapping)
+        if real.exact and len(real.requires) <= _LONGEST_WITH_OVERFLOW:
+            return real._replace(notes=(f"if nothing overflowed, the condition would be {ideal.requires}",))
     return ideal._replace(findings=verified.findings, limits=verified.limits)
 
 
@@ -148,6 +150,9 @@ def _with_overflow(entry: EntryPoint, trace: Trace, condition: Bool) -> Function
     """What `verify` says under the condition, which is known to make each demand hold on ideal integers."""
     narrowed = copy(entry)
     narrowed.inputs = entry.inputs._replace(facts=[*entry.inputs.facts, condition])
+    if all(event.kind not in ("check", "erasable") for event in trace.events):
+        # Only the wording of a limit is at stake.
+        narrowed.options = entry.options._replace(budget=max(entry.options.budget // _SHARE_FOR_LIMITS, 1))
     events: list[Event] = [
         trace.events[0]._replace(kind="definition", condition=condition, scope=_root(trace))
     ]

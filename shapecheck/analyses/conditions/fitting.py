@@ -17,6 +17,8 @@ from shapecheck.terms import Bool, Model, Symbol, and_, evaluate, show, symbols_
 _MOST_ROUNDS = 16
 _MOST_UNDECIDED = 6
 _LARGEST_SHOWN = 60
+_LONGEST_TRIED = 400
+"""A longer guess is worth its proofs only if it saves a great deal."""
 _QUOTIENT_PENALTY = 12
 """A reader solves `x // 8 == 4` for `32 <= x <= 39`, so the range counts as shorter."""
 
@@ -68,6 +70,8 @@ class _Fitter:
                 guess = shortest_conjunction(
                     samples, guesses, self._conditions, cost, self._kept, self._banned
                 )
+            if sum(map(cost, guess)) > max(_LONGEST_TRIED, sum(map(cost, self._conditions)) // 4):
+                break
             if self._is_sufficient(guess) and self._is_necessary(sorted(guess, key=cost)):
                 return [Clause(condition, self._necessary[condition]) for condition in guess]
             if False in self._banned or len(self._kept) + len(self._banned) > _MOST_UNDECIDED:

@@ -55,7 +55,7 @@ def needs_of(trace: Trace, budget: int) -> tuple[list[Need], list[Doubt]]:
         prover.assume(condition)
     for position, event, holds in rest:
         if event.kind != "definition" and len(doubts) < _MOST_DOUBTS:
-            for _ in range(_MOST_ITERATIONS):
+            for _ in range(_MOST_ITERATIONS if event.kind in DEMANDS else 0):
                 if prover.proves(holds) or not (found := failing_iteration(trace, event, holds, prover)):
                     break
                 needs[found[0]] = Need(found[0], event, position, found[1])

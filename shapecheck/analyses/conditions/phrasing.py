@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from shapecheck import terms as t
+from shapecheck.analyses.conditions.broadcasting import broadcast_sizes
 from shapecheck.analyses.dimension_names import Names
 from shapecheck.prover import Prover
 from shapecheck.terms import Bool, Term
@@ -32,6 +33,8 @@ class Phraser:
     def phrase(self, condition: Bool) -> str:
         if isinstance(condition, bool) or condition.kind not in ("and", "or"):
             return self._guarded(condition)
+        if sizes := sorted(broadcast_sizes(condition), key=self._rank.__getitem__):
+            return f"broadcastable({', '.join(t.show((size,), self._names) for size in sizes)})"
         return self._joined(condition.kind, list(condition.args))
 
     def _joined(self, kind: str, operands: list[Bool]) -> str:
@@ -77,9 +80,8 @@ def _divides_by_symbol(term: Term) -> bool:
 
 
 def _chained(first: str, second: str) -> str:
-    """`3 <= n <= 8` for `n >= 3` and `n <= 8`."""
+    """`0 <= i < n` for `i >= 0` and `i < n`."""
     subject, _, low = first.rpartition(" >= ")
-    same, _, high = second.rpartition(" <= ")
-    are_bounds = all(bound.removeprefix("-").isdigit() for bound in (low, high))
-    is_one_comparison = not any(word in subject for word in (" or ", " and ", "=", "<", ">"))
-    return f"{low} <= {second}" if subject and subject == same and are_bounds and is_one_comparison else ""
+    are_comparisons = not any(word in text for text in (first, second) for word in (" or ", " and ", " if "))
+    bounds_it = subject and second.startswith((f"{subject} <= ", f"{subject} < "))
+    return f"{low} <= {second}" if are_comparisons and bounds_it else ""

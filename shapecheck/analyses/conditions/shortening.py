@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from shapecheck import terms as t
+from shapecheck.analyses.conditions.broadcasting import in_groups, in_pairs, is_pair
 from shapecheck.analyses.conditions.factoring import factored
 from shapecheck.analyses.conditions.fitting import Clause, fitted, length_of
 from shapecheck.analyses.conditions.guesses import size_of
 from shapecheck.analyses.conditions.needs import Need
 from shapecheck.analyses.conditions.samples import LONGEST_PERIOD
 from shapecheck.prover import Prover
-from shapecheck.terms import Bool, BoolTerm, Extents, Int, Symbol, Term, intervals
+from shapecheck.terms import Bool, Extents, Int, Symbol, Term, intervals
 
 _MOST_SYMBOLS_SAMPLED = 8
 _MOST_GROUPS_FITTED = 24
@@ -26,7 +27,7 @@ _LARGEST_STEPPED = 60
 def shortened(needs: Sequence[Need], order: Sequence[Symbol | Extents], budget: int) -> list[Clause]:
     """`order` lists the input symbols. Where two are equal, the earlier one is used."""
     budget = max(budget // _SHARE_OF_BUDGET, 1)
-    equations, rest = _solved([Clause(need.condition, (need,)) for need in needs], order)
+    equations, rest = _solved(list(in_pairs([Clause(need.condition, (need,)) for need in needs])), order)
     rest = _simplified(rest, budget)
     # What holds of each symbol alone is linear as a rule, and its short form makes the rest easier.
     alone = _fitted_groups([c for c in rest if len(t.symbols_of(c.condition)) == 1], order, budget)
@@ -34,7 +35,7 @@ def shortened(needs: Sequence[Need], order: Sequence[Symbol | Extents], budget: 
     rest = _tightened(alone)
     if joint:
         rest = _fitted_groups(_simplified(rest + joint, budget), order, budget)
-    return _tightened(_independent(equations + rest, budget))
+    return in_groups(_tightened(_independent(equations + rest, budget)))
 
 
 def _fitted_groups(clauses: list[Clause], order: Sequence[Symbol | Extents], budget: int) -> list[Clause]:
@@ -90,10 +91,8 @@ def _solution(condition: Bool, rank: dict[Any, int]) -> dict[Symbol, Int]:
 
 def _is_plain(condition: Bool) -> bool:
     """Whether it is one comparison or broadcast that nobody would write shorter."""
-    if isinstance(condition, bool):
+    if isinstance(condition, bool) or is_pair(condition):
         return True
-    if condition.kind == "compatible":
-        return all(isinstance(side, Symbol) for side in condition.args)
     return condition.kind in ("nonneg", "zero", "not") and all(
         term.kind in ("symbol", "sum", "zero") for term in t.walk(condition.args)
     )
@@ -179,7 +178,7 @@ def _is_worth_fitting(group: list[Clause]) -> bool:
         return False
     if not all(map(_is_plain, conditions)):
         return True
-    return len(group) > 1 and any(isinstance(c, BoolTerm) and c.kind != "compatible" for c in conditions)
+    return len(group) > 1 and not all(map(is_pair, conditions))
 
 
 def _independent(clauses: list[Clause], budget: int) -> list[Clause]:
