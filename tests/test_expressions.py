@@ -76,12 +76,10 @@ def test_bad_text_is_refused(text, message):
         Expression(text).requirements(MEANINGS.__getitem__)
 
 
-TOKENS = (
-    "n m s 1 0 ( ) [ ] , : + - * // % ** == < not and if else in min len broadcast split_at .size #".split()
-)  # noqa: SIM905
+TOKENS = "n m s 1 0 ( ) [ ] , : + - * // % ** == < not and if else in min len broadcast split_at .size #"
 
 
-@given(st.lists(st.sampled_from(TOKENS), max_size=9).map(" ".join) | st.text(max_size=12))
+@given(st.lists(st.sampled_from(TOKENS.split()), max_size=9).map(" ".join) | st.text(max_size=12))
 def test_any_text_gives_a_condition_or_a_message(text):
     with suppress(InputError):
         assert terms.is_bool(Expression(text).requirements(lambda name: MEANINGS.get(name, 1)).condition)
