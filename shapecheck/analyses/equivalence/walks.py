@@ -1,0 +1,153 @@
+"""A walk in exact arithmetic that also notes what is needed to compare it with another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from shapecheck.analyses.entry_points import EntryPoint
+from shapecheck.interpreter.inputs import Inputs
+from shapecheck.interpreter.machine import Machine, Mode
+from shapecheck.interpreter.trace import Frame, Scope, Trace
+from shapecheck.interpreter.unknowns import Unknowns
+from shapecheck.interpreter.values import Tensor
+from shapecheck.program import INDEX, Op, Value, walk
+from shapecheck.requirements import Requirement
+from shapecheck.terms import Bool, Int, and_, eq, rank, with_rank
+
+AT_USE = "at use"
+"""Labels the event of an erasable check that is put off until its witness is used."""
+
+ENDLESS = "endless"
+"""Labels the gap of a loop that is not known to end."""
+
+_CHECKS_OF_ONE_BIT = ("cf.assert", "shape.cstr_require")
+
+
+class Unfollowed(NamedTuple):
+    """An op outside all loops whose run made new symbols or left a gap, with the range of its events."""
+
+    op: Op
+    frame: Frame
+    guard: Bool
+    start: int
+    end: int
+
+
+class Sighting(NamedTuple):
+    """A value with new symbols in it, which exists once so many events have passed."""
+
+    value: Value
+    frame: Frame
+    guard: Bool
+    position: int
+    known: Tensor
+
+
+class Walk(Machine):
+    """Two walks share their `unknowns`, which keeps the new symbols of one apart from the other's."""
+
+    trace: Trace
+
+    def __init__(self, entry: EntryPoint, inputs: Inputs, mode: Mode, unknowns: Unknowns) -> None:
+        super().__init__(entry.program, entry.function, mode)
+        self.entry = entry
+        self.unknowns = unknowns
+        self.unfollowed: list[Unfollowed] = []
+        self.sightings: list[Sighting] = []
+        self.ending = entry.function.body.blocks[0].ops[-1] if entry.function.body else entry.function.op
+        self._watches_witnesses = False
+        older = len(unknowns.sources)
+        self.trace = entry.interpret(self, inputs)
+        self.own_symbols = list(islice(unknowns.sources.items(), older, None))
+        top = self.frames[0]
+        for argument, given in zip(entry.function.arguments, inputs.arguments):
+            if given.contents is None and (known := top.values.get(argument)) and known.contents is not None:
+                self.sightings.append(Sighting(argument, top, True, 0, known))
+
+    def run(
+        self,
+        arguments: Sequence[Tensor],
+        start: Callable[[], None] = lambda: None,
+        finish: Callable[[], None] = lambda: None,
+    ) -> Trace:
+        def begin() -> None:
+            start()
+            self._require_signature(arguments)
+
+        return super().run(arguments, begin, finish)
+
+    def _require_signature(self, arguments: Sequence[Tensor]) -> None:
+        """The arguments may be another function's, and so break the ties that this one declares."""
+        function = self.entry.function
+        first: dict[Int, Int] = {}
+
+        def require(condition: Bool, name: str, *details: object) -> None:
+            complaint = "argument {} has shape {}, where the signature needs {} in place of {}"
+            self.record("obligation", function.op, [Requirement(condition, complaint, (name, *details))])
+
+        for argument, own, given in zip(function.arguments, self.entry.inputs.arguments, arguments):
+            if argument.type.kind == "tensor" and isinstance(own.shape, tuple):
+                wanted, length = len(own.shape), rank(given.shape)
+                require(eq(length, wanted), argument.name, given.shape, f"rank {wanted}", length)
+                for declared, size in zip(own.shape, with_rank(given.shape, wanted)):
+                    needed = declared if isinstance(declared, int) else first.setdefault(declared, size)
+                    require(eq(size, needed), argument.name, given.shape, needed, size)
+
+    def apply(self, op: Op, operands: list[Tensor]) -> list[Tensor]:
+        if op.name in _CHECKS_OF_ONE_BIT:
+            # Checking poison is undefined, whichever bit it happens to hold.
+            self.require_valid(op, operands[0])
+        start, before = len(self.events), len(self.unknowns.sources)
+        results = super().apply(op, operands)
+        if before < len(self.unknowns.sources) and self.scope.iteration is None:
+            frame, guard, end = self.frame, self.scope.guard, len(self.events)
+            self.unfollowed.append(Unfollowed(op, frame, guard, start, end))
+            self.sightings += [Sighting(v, frame, guard, end, known) for v, known in zip(op.results, results)]
+        if not self._watches_witnesses and len(self.events) > start and self.events[-1].kind == "erasable":
+            self._watch_witnesses()
+        return results
+
+    def with_contents(self, op: Op, value: Value) -> Tensor:
+        earlier, known = self.frame.values[value], super().with_contents(op, value)
+        if known is not earlier and self.scope.iteration is None:
+            self.sightings.append(Sighting(value, self.frame, self.scope.guard, len(self.events), known))
+        return known
+
+    def gap(self, op: Op, reason: str) -> None:
+        # A new symbol keeps a call with this gap from standing in for a later one, on other data.
+        self.unknowns.truth(op, "opaque")
+        super().gap(op, reason)
+
+    def require_valid(self, op: Op, value: Tensor) -> None:
+        """A returned error or poison is a result like any other."""
+        if op is not self.ending:
+            super().require_valid(op, value)
+
+    @contextmanager
+    def scoped(self, op: Op, condition: Bool, iterates: bool = False) -> Iterator[None]:
+        with super().scoped(op, condition, iterates):
+            yield
+            if has_no_trip_count(self.scope):
+                self.record("gap", op, [Requirement(False, "{} is not known to end", (op.name,))], ENDLESS)
+
+    def _watch_witnesses(self) -> None:
+        self._watches_witnesses = True
+        for function in self.program.functions:
+            for op in walk(function.body) if function.body else ():
+                if op.name != "shape.assuming_all" and any(v.type.kind == "witness" for v in op.operands):
+                    self.before.setdefault(op, []).append(partial(self._use_witnesses, op))
+
+    def _use_witnesses(self, op: Op) -> None:
+        passed = and_(*[self.relies_on.get(operand, True) for operand in op.operands])
+        if passed is not True:
+            self.record("erasable", op, [Requirement(passed, "the check of its witness fails")], AT_USE)
+
+
+def has_no_trip_count(scope: Scope) -> bool:
+    """Whether the scope stands for any iteration of a while loop."""
+    counter = scope.counter
+    return scope.condition is True and getattr(counter, "high", None) == INDEX.limits[1]
