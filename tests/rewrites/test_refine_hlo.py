@@ -69,6 +69,15 @@ def test_a_loop_keeps_only_the_dimension_that_grows_dynamic():
     through_jaxlib(result.text)
 
 
+def test_an_endless_loop_is_no_failure():
+    text = f"""func.func @f(%x: {V}) -> {V} {{
+      %yes = stablehlo.constant dense<true> : tensor<i1>
+      %r = stablehlo.while(%t = %x) : {V} cond {{ stablehlo.return %yes : tensor<i1> }} do {{ stablehlo.return %t : {V} }}
+      return %r : {V}
+    }}"""
+    assert shapecheck.refine(text, inputs={"x": [4]}).text == text.replace("?", "4")
+
+
 def test_mhlo_twins_have_the_attributes_of_mhlo():
     text = f"""func.func @f(%x: {V}, %zero: tensor<f32>) -> {V} {{
       %one = mhlo.constant dense<1> : tensor<1xi32>
@@ -117,7 +126,7 @@ def test_fixed_inputs_give_the_types_that_stablehlo_finds(path):
     pytest.importorskip("jaxlib")
     truth = json.loads(path.with_suffix(".truth.json").read_text())
     shapes = [trial for trial in truth["runs"] if trial["ok"]][-1]["input_shapes"]
-    result = shapecheck.refine(path, inputs=dict(zip(truth["inputs"], shapes)), entry="main")
+    result = shapecheck.refine(path, inputs=dict(zip(truth["inputs"], shapes)))
     types = result.results[0].arguments.values()
     theirs, ours = (
         refined_by_stablehlo(path.with_suffix(".mlir").read_text(), types),

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from shapecheck.analyses.values.dependencies import functions_named
 from shapecheck.analyses.values.observing import Observation, Observer, assume_facts
 from shapecheck.analyses.values.quantities import only_value
 from shapecheck.interpreter.machine import Outcome
+from shapecheck.interpreter.trace import EventKind
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Block, Function, Op, Program, Type, Value, walk
 from shapecheck.prover import Prover
+from shapecheck.requirements import Requirement
 from shapecheck.rewriting.types import common, is_static, tuple_of, with_dims
 from shapecheck.terms import Bool, Int, Shape, eq, not_, rank, with_rank
 
@@ -21,7 +23,11 @@ _HIGHEST_RANK = 64
 
 
 class EveryBranch(Observer):
-    """Also walks a branch that is never taken, for its types alone: a compiler needs them static too."""
+    """Also walks a branch that is never taken, and past an endless loop: a compiler needs their types too."""
+
+    def record(self, kind: EventKind, op: Op, parts: Sequence[Requirement], label: str = "") -> None:
+        if not (kind == "definition" and op.name.endswith(".while") and parts[0].condition is False):
+            super().record(kind, op, parts, label)
 
     def guarded(
         self, op: Op, condition: Bool, run: Callable[[], Outcome], iterates: bool = False
