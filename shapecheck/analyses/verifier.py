@@ -27,6 +27,7 @@ MOST_FAILURES = 5
 
 _MOST_GIVEN_UP = 10
 _MOST_VAIN_REPLAYS = 12
+_MOST_EFFORT_ON_LIMITS = 4
 _PROBED_OPS = 60_000
 _CHECKS = ("check", "erasable")
 
@@ -175,13 +176,15 @@ class Verifier:
         if self._failures or (witness and not self._safe_without_overflow and not self._has_checks()):
             return
         trace = self._walk(exact=True)
-        prover, unsettled = Prover(entry.options.budget), None
+        prover, unsettled, effort = Prover(entry.options.budget), None, 0
         for event in trace.events:
             # The failure of these would be no limit.
             is_vital = event.kind in _CHECKS or (event.op, event.label) in self._safe_without_overflow
             if event.kind == "limit" or (event.kind == "erasable" and "check" in self._given):
                 continue
-            if event.kind not in self._given and (is_vital or event.kind == "gap" or not self._limit):
+            # Once a limit is certain to be stated, more questions would only improve its wording.
+            is_wanted = not self._limit and (self._overflow_fails or effort < _MOST_EFFORT_ON_LIMITS)
+            if event.kind not in self._given and (is_vital or event.kind == "gap" or is_wanted):
                 if self._verdict_on(event) == "unknown":
                     continue
                 answer = prover.decide(event.holds)
@@ -198,6 +201,7 @@ class Verifier:
                     )
                 elif event.complaint() not in self._findings:
                     unsettled = unsettled or event
+                    effort += _MOST_EFFORT_ON_LIMITS if answer.verdict == "unknown" else 1
                 if self._failures:
                     return
             if event.kind not in ("claim", "gap", "erasable"):
