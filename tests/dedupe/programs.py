@@ -207,6 +207,23 @@ class _Writer:
         self.emit("}")
         scope["int"].append(result)
 
+    def while_loop(self, scope):
+        start, step, stop = self.constant(0, 2), self.constant(1, 2), self.constant(0, 9)
+        most = self.pick(scope, "int")
+        stop = self.define(None, "", f"arith.minsi %{most}, %{stop} : index", f"min({most}, {stop})")
+        i, j = f"i{self.count}", f"j{self.count}"
+        result = self.define(None, "", f"scf.while (%{i} = %{start}) : (index) -> index {{", start)
+        goes_on = self.define(None, "", f"arith.cmpi slt, %{i}, %{stop} : index", None)
+        self.emit(f"scf.condition(%{goes_on}) %{i} : index", f"while {result} < {stop}:")
+        self.emit(f"}} do {{ ^bb0(%{j}: index):", f" {j} = {result}")
+        self.depth, self.indent = self.depth + 1, self.indent + 1
+        self.block({kind: names + [j] * (kind == "int") for kind, names in scope.items()}, 2)
+        following = self.define(None, "", f"arith.addi %{j}, %{step} : index", f"{j} + {step}")
+        self.emit(f"scf.yield %{following} : index", f"{result} = {following}")
+        self.depth, self.indent = self.depth - 1, self.indent - 1
+        self.emit("}")
+        scope["int"].append(result)
+
     def call(self, scope):
         if self.callable:
             callee = self.random.choice(self.callable)
@@ -222,7 +239,7 @@ class _Writer:
             self.new_integer,
             self.call,
         ]
-        nested = [self.assuming, self.branch, self.loop] if self.depth < 3 else []
+        nested = [self.assuming, self.branch, self.loop, self.while_loop] if self.depth < 3 else []
         for _ in range(length):
             self.random.choice(flat + nested)(scope)
 

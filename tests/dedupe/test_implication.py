@@ -219,6 +219,8 @@ def test_an_assumption_holds_for_its_entry_only():
     assert deduped(text, assume="p").removed[0].facts == ("the assumption 'p'",)
     caller = "func.func @h(%y: i1) {\nfunc.call @f(%y) : (i1) -> ()\nreturn\n}"
     deduped(function('cf.assert %p, "p"', "%p: i1", caller), assume="p")
+    taker = "func.func @h() {\n%f = func.constant @f : (i1) -> ()\nreturn\n}"
+    deduped(function('cf.assert %p, "p"', "%p: i1", taker), assume="p")
 
 
 def test_contradictory_assumptions_are_refused():

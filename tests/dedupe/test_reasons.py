@@ -1,9 +1,12 @@
 """Why a check goes, and what a kept one catches."""
 
+from itertools import product
 from random import Random
 
 import pytest
 import z3
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import shapecheck
 from tests.dedupe.programs import broadcast, broadcastable, random_program
@@ -107,10 +110,50 @@ def test_each_input_of_a_broadcast_network_is_caught_as_reported(arguments, step
     kept = {check.line for check in result.kept}
     assert {check.base is not None for check in result.kept} == {arguments == 200}
     for check in result.kept:
-        given = (check.base.shapes if check.base else {}) | check.counterexample.shapes
-        shapes, catching = {f"s{name}": shape for name, shape in given.items()}, []
+        sizes = (check.base.shapes if check.base else {}) | check.counterexample.shapes
+        shapes, catching = {f"s{name}": shape for name, shape in sizes.items()}, []
         for line, (name, pair) in enumerate(operands.items(), arguments + 2):
             catching += [] if broadcastable(*map(shapes.get, pair)) else [line]
             shapes[name] = broadcast(*map(shapes.get, pair))
         assert catching[0] == check.line
         assert not check.only or kept.intersection(catching) == {check.line}
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(
+    st.lists(
+        st.tuples(st.booleans(), st.lists(st.integers(0, 4), min_size=2, max_size=3)), min_size=1, max_size=9
+    ),
+    st.sampled_from(["tensor<?xindex>", "tensor<1xindex>"]),
+)
+def test_broadcast_and_equality_checks_agree_with_exhaustive_search(checks, type):
+    lines = [
+        f"shape.cstr_{'eq' if is_equality else 'broadcastable'} {', '.join(f'%s{n}' for n in operands)}"
+        f" : {', '.join([type] * len(operands))}"
+        for is_equality, operands in checks
+    ]
+    result = shapecheck.dedupe(function("\n".join(lines), ", ".join(f"%s{n}: {type}" for n in range(5))))
+
+    def failing(shapes):
+        holds = [
+            all(shapes[n] == shapes[operands[0]] for n in operands)
+            if is_equality
+            else broadcastable(*(shapes[n] for n in operands))
+            for is_equality, operands in checks
+        ]
+        return frozenset(line for line, passes in enumerate(holds, 2) if not passes)
+
+    failures = {failing(shapes) for shapes in product([[1], [2], [3]], repeat=5)} - {frozenset()}
+    kept = {min(lines) for lines in failures}
+    assert {check.line for check in result.kept} == kept
+    for check in result.removed:
+        caught_by = [lines.intersection(check.because) for lines in failures if check.line in lines]
+        assert all(caught_by) and all({line} in caught_by for line in check.because)
+    for check in result.kept:
+        catching = failing([check.counterexample.values.get(f"s{n}") for n in range(5)]) & kept
+        assert min(catching) == check.line
+        assert (
+            check.only
+            == (catching == {check.line})
+            == any(lines & kept == {check.line} for lines in failures)
+        )

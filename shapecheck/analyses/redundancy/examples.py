@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 from shapecheck.analyses.redundancy.facts import with_support
 from shapecheck.analyses.redundancy.inputs import InputWriter
 from shapecheck.analyses.redundancy.outline import Outline
-from shapecheck.analyses.redundancy.pairs import Pairs
+from shapecheck.analyses.redundancy.pair_examples import each_without_itself, pair_examples
 from shapecheck.analyses.redundancy.survey import Root
 from shapecheck.analyses.redundancy.walk import Walk
 from shapecheck.analyses.replay import concrete_inputs
@@ -54,7 +55,8 @@ class Examples:
         self._base: dict[Any, Any] = {}
         self._relevant: set[Any] = set()
         self._is_plain = False
-        self._guards: set[Op] = set()
+        supports = [visit.support for visit in root.walk.visits if visit.op not in removed]
+        self._guards = {fact.op for fact in with_support(chain.from_iterable(supports))}
         """The checks past whose failure another one tests an arbitrary value."""
 
     def found(self) -> dict[Op, Example]:
@@ -78,30 +80,21 @@ class Examples:
         return examples
 
     def _from_graph(self) -> dict[Op, tuple[str, Model | None]] | None:
-        """Where there are only broadcast checks of the inputs, each catches any pair that it covers."""
-        graph, pairs = self._root.walk.judge.knowledge.graph, dict[Op, Pairs]()
-        for event in self._events:
-            if event.kind == "assumption" and not event.label:
-                continue
-            its = (
-                graph.pairs(event.condition) if event.kind == "check" and event.scope.guard is True else None
-            )
-            if its is None or event.op in pairs or graph.guards(event.condition) is None:
-                return None
-            pairs[event.op] = its
-        coverage = Counter(pair for its in pairs.values() for pair in its)
-        sources = {source for pair in coverage for source in pair}
-        if any(source.origin != "input" for source in sources):
+        walk = self._root.walk
+        if any(event.label or event.kind not in ("check", "assumption") for event in self._events):
             return None
-        self._base, self._relevant = dict.fromkeys(sources, 1), sources
-        models: dict[Op, tuple[str, Model | None]] = {}
-        earlier: set[object] = set()
-        for op, its in pairs.items():
-            best = min((pair for pair in its if pair not in earlier), key=coverage.__getitem__, default=None)
-            earlier.update(its)
-            if op in self._needed:
-                reason = _NOT_FOUND if best is None else ALONE if coverage[best] == 1 else _FIRST
-                models[op] = reason, best and {best[0]: 2, best[1]: 3}
+        found = pair_examples(
+            walk.judge.knowledge.graph, [v for v in walk.visits if v.op not in self._removed]
+        )
+        if found is None:
+            return None
+        self._base, self._relevant = found.base, set(found.base)
+        models: dict[Op, tuple[str, Model | None]] = dict.fromkeys(self._needed, (_NOT_FOUND, None))
+        for op in self._needed:
+            if op in found.alone:
+                models[op] = ALONE, found.alone[op]
+            elif op in found.first:
+                models[op] = _FIRST if op in self._guards else _SHADOWED, found.first[op]
         return models
 
     # The general search
@@ -110,8 +103,6 @@ class Examples:
         groups = _independent(self._events)
         self._relevant = {unknown for event in self._events for unknown in symbols_of(event.holds)}
         self._is_plain = all(unknown.origin == "input" for unknown in self._relevant)
-        supports = [visit.support for visit in self._root.walk.visits if visit.op not in self._removed]
-        self._guards = {fact.op for fact in with_support(chain.from_iterable(supports))}
         for group in groups:
             prover = self._prover([event for event in group if event.kind != "obligation"])
             passing = prover.counterexample(False)
@@ -156,10 +147,10 @@ class Examples:
                         return
 
         prover, shadowed = self._prover(givens), set()
-        for op in _each_without_itself(prover, list(holds.items())):
+        for op in each_without_itself(list(holds), partial(_assuming, prover, holds)):
             if op in self._needed:
                 attempt(prover, op, holds[op], ALONE)
-                if op not in found and prover.proves(holds[op]):
+                if op not in found and op not in self._guards and prover.proves(holds[op]):
                     shadowed.add(op)
         prover, may_fail = self._prover(givens), set()
         for event in (event for event in group if event.kind == "check"):
@@ -217,17 +208,12 @@ def _value(model: Model, unknown: Symbol | Extents) -> Any:
     return model.get(unknown, default_value(unknown) if isinstance(unknown, Symbol) else {})
 
 
-def _each_without_itself(prover: Prover, checks: list[tuple[Op, Bool]]) -> Iterator[Op]:
-    """Each check, while the prover assumes all the others."""
-    if len(checks) == 1:
-        yield checks[0][0]
-        return
-    halves = checks[: len(checks) // 2], checks[len(checks) // 2 :]
-    for these, others in (halves, halves[::-1]):
-        with prover.scope():
-            for _, holds in others:
-                prover.assume(holds)
-            yield from _each_without_itself(prover, these)
+@contextmanager
+def _assuming(prover: Prover, holds: dict[Op, Bool], checks: Sequence[Op]) -> Iterator[None]:
+    with prover.scope():
+        for check in checks:
+            prover.assume(holds[check])
+        yield
 
 
 def _independent(events: list[Event]) -> list[list[Event]]:

@@ -11,6 +11,8 @@ from shapecheck.analyses.redundancy.pairs import PairGraph
 from shapecheck.prover import Prover
 from shapecheck.terms import Bool, symbols_of
 
+_MOST_PRUNED = 64
+
 
 class Knowledge:
     def __init__(self, budget: int) -> None:
@@ -21,7 +23,7 @@ class Knowledge:
         self._stated: dict[Bool, Fact] = {}
         self._in_graph: set[Fact] = set()
         self._outside_graph = 0
-        self._marks: list[tuple[int, int, tuple[int, int]]] = []
+        self._marks: list[tuple[int, int, tuple[int, ...]]] = []
         self._free: dict[object, list[Fact]] = {}
         self._unindexed: list[Fact] = []
 
@@ -81,7 +83,7 @@ class Knowledge:
             found = set(self._prover.needed(claim))
         if found is None or found is False:
             return None
-        if len(found) > 1 or (found and given and not found <= given):
+        if len(found) <= _MOST_PRUNED and not found <= given and (len(found) > 1 or given):
             self._prune(found, claim, given)
         return frozenset(found)
 
@@ -95,7 +97,7 @@ class Knowledge:
             return None
         if (covering := self.graph.covering(pairs)) is not None:
             return covering
-        return False if not self._outside_graph and self.graph.guards(claim) is not None else None
+        return False if not self._outside_graph and self.graph.denies(claim) else None
 
     def _prune(self, found: set[Fact], claim: Bool, given: Support) -> None:
         """Drop each fact that the others make needless, counting what all of them rest on."""
@@ -111,7 +113,10 @@ class Knowledge:
         facts = [fact for fact in facts if fact.kind != "step" and fact.condition is not True]
         pairs = self.graph.pairs(claim)
         if pairs is not None and self._in_graph.issuperset(facts):
-            return not set(pairs).difference(*[self.graph.pairs(fact.condition) or () for fact in facts])
+            graph = PairGraph()
+            for fact in facts:
+                graph.cover(self.graph.pairs(fact.condition) or {}, fact)
+            return graph.covering(pairs) is not None
         prover = Prover(self._budget)
         conditions = [fact.condition for fact in sorted(facts, key=lambda fact: fact.op.start)]
         for condition in (*[free.condition for free in self.free_facts([claim, *conditions])], *conditions):

@@ -121,25 +121,28 @@ class Outline:
         return found
 
     def escaping(self, start: int, end: int) -> list[Function]:
-        """The private functions that this span of the text names anywhere but in a `func.call`.
+        """The functions that may be entered other than by a `func.call` or as an entry point.
 
-        The text is the judge, since an op that we cannot read may name a symbol too.
+        This span of the text is the judge, since an op that we cannot read may name a symbol too.
         """
-        private = [f for f in self.program.functions if f in self.checked and not f.public]
-        if not private:
-            return []
-        text = self.program.source.text
-        mentions = Counter(found[1] or found[2] for found in _SYMBOL_OR_SKIPPED.finditer(text, start, end))
-        for function in self.program.functions:
-            # The generic form gives the name as a string.
-            mentions[function.name] -= text[function.op.start] != '"'
-            mentions[function.name] -= len(self.calls_to[function])
+        text, functions = self.program.source.text, self.program.functions
+        # The generic form gives a function's name as a string, and a call may name it through an alias.
+        expected = Counter(function.name for function in functions if text[function.op.start] != '"')
+        expected.update(f.name for call, f in self.callees.items() if "@" in text[call.start : call.end])
+        mentions = expected
+        if text.count("@", start, end) != expected.total():
+            mentions = Counter(
+                found[1] or found[2] for found in _SYMBOL_OR_SKIPPED.finditer(text, start, end)
+            )
         return [
             function
-            for function in private
-            if mentions[function.name] != 0
-            or function.op.attributes.get("sym_visibility") != "private"
-            or not re.fullmatch(r"[\w$.-]+", function.name, re.ASCII)
+            for function in functions
+            if function in self.checked
+            and (
+                mentions[function.name] != expected[function.name]
+                or function.op.attributes.get("sym_visibility") == "nested"
+                or (mentions is not expected and not re.fullmatch(r"[\w$.-]+", function.name, re.ASCII))
+            )
         ]
 
     # What the checks depend on
