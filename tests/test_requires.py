@@ -50,6 +50,8 @@ def function(body, arguments="%x: tensor<?xf32>"):
         (["(a + 1) // 2 == 20 or (a + 1) // 2 == 1"], "1 <= a <= 2 or 39 <= a <= 40"),
         (["min(a, 70000) == a", "max(b - 3, 0) * c >= 1"], "a <= 70000 and b >= 4 and c >= 1"),
         (["min(c, a + b) == a + b"], "c >= a + b"),
+        (["(a + 1) % 4 == 0"], "a % 4 == 3"),
+        (["(a + 1) % 2 == 0"], "a % 2 == 1"),
         (["a >= 5", "a // 2 <= 2"], "a == 5"),
         (["a * b == 8 * (a // 8) * b"], "a % 8 == 0 or b == 0"),
         (["a // 2 == a // 8 * 4", "a >= 100"], "a >= 104 and a % 8 <= 1"),
@@ -142,6 +144,38 @@ def test_control_flow(body, expected):
     assert (result.requires, result.exact) == (expected, True)
 
 
+bounds = st.sampled_from(["c0", "c1", "c3", "n", "n", "m"])
+index_ops = {"addi": "+", "subi": "-", "muli": "*", "remui": "%", "divui": "//"}
+
+
+@given(
+    bounds,
+    bounds,
+    st.sampled_from(["c1", "c2", "c3", "c8"]),
+    st.sampled_from(list(index_ops)),
+    st.sampled_from(["c2", "c3", "m"]),
+    st.sampled_from(["c0", "c3", "m"]),
+    st.sampled_from([("ne", "!="), ("slt", "<"), ("sge", ">=")]),
+)
+def test_a_loop_requires_what_running_it_does(start, stop, step, op, operand, mark, comparison):
+    body = f"""%m = tensor.dim %y, %c0 : tensor<?xf32>
+        scf.for %j = %{start} to %{stop} step %{step} {{
+          %wanted = arith.cmpi {comparison[0]}, %j, %{mark} : index
+          scf.if %wanted {{
+            %i = arith.{op} %j, %{operand} : index
+            {READ_Y}
+          }}
+        }}"""
+    result = only(function(body, "%x: tensor<?xf32>, %y: tensor<?xf32>"), min_dim=1, budget=200_000)
+    indices = (
+        f"[j {index_ops[op]} {operand} for j in range({start}, {stop}, {step}) if j {comparison[1]} {mark}]"
+    )
+    for n, m in itertools.product((1, 2, 3, 4, 5, 9, 12, 25), repeat=2):
+        read = eval(indices, {"n": n, "m": m, "c0": 0, "c1": 1, "c2": 2, "c3": 3, "c8": 8})
+        runs, accepted = all(0 <= i < m for i in read), accepts(result, x_0=n, y_0=m)
+        assert accepted == runs if result.exact else accepted >= runs, (result.requires, n, m)
+
+
 def test_an_iteration_that_may_never_come_adds_nothing():
     result = only(
         function("""
@@ -213,6 +247,11 @@ def test_a_rank_is_tested_before_an_axis_is_read():
     assert result.exact and result.inputs == {"u": "u_shape"}
     shapes = [[], [4], [3, 4], [4, 3], [1, 3, 4]]
     assert [shape for shape in shapes if accepts(result, u_shape=shape)] == [[3, 4]]
+
+
+def test_a_formula_for_a_dimension_leaves_no_symbol_of_its_own():
+    result = only(function("%e = tensor.extract %x[%c100] : tensor<?xf32>"), inputs="x: 16*h + 1")
+    assert (result.requires, result.inputs) == ("x_0 >= 113 and x_0 % 16 == 1", {"x": ["x_0"]})
 
 
 def test_names_are_distinct_identifiers():

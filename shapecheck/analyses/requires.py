@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 
 from shapecheck.analyses import findings
 from shapecheck.analyses.conditions.causes import Cause, causes_of
-from shapecheck.analyses.conditions.needs import DEMANDS, Doubt, needs_of
+from shapecheck.analyses.conditions.needs import DEMANDS, Doubt, needs_of, without_parameters
 from shapecheck.analyses.conditions.phrasing import Phraser
 from shapecheck.analyses.conditions.shortening import shortened
 from shapecheck.analyses.dimension_names import Listing, Names, dimension_names, input_shapes, input_values
@@ -19,7 +19,7 @@ from shapecheck.analyses.results import Finding, FunctionResult
 from shapecheck.analyses.verifier import Verifier
 from shapecheck.interpreter.machine import Machine
 from shapecheck.interpreter.trace import Event, Scope, Trace
-from shapecheck.terms import Bool, and_, show
+from shapecheck.terms import Bool, Symbol, and_, show
 
 LONGEST_PART = 20_000
 """In characters. A longer part is left out, and the condition is then not exact."""
@@ -109,6 +109,10 @@ def _before_any_demand(trace: Trace) -> Trace:
 def _condition_of(entry: EntryPoint, trace: Trace) -> InputCondition:
     names, budget = dimension_names(entry), entry.options.budget
     needs, doubts = needs_of(trace, budget)
+    shapes, values = input_shapes(entry, names), input_values(entry, names)
+    listed = {dim for dims in (*shapes.values(), *values.values()) for dim in dims if isinstance(dims, list)}
+    named = (size for size in entry.inputs.names.values() if isinstance(size, Symbol))
+    needs = without_parameters(needs, [size for size in named if names[size] not in listed])
     clauses, phraser = shortened(needs, list(names), budget), Phraser(names)
     if any(clause.condition is False for clause in clauses):
         doubts = []
@@ -124,8 +128,8 @@ def _condition_of(entry: EntryPoint, trace: Trace) -> InputCondition:
     return InputCondition(
         entry.file,
         entry.name,
-        input_shapes(entry, names),
-        input_values(entry, names),
+        shapes,
+        values,
         phraser.conjunction([part.condition for part in parts]),
         parts,
         tuple(found.values()),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from shapecheck import terms as t
-from shapecheck.analyses.conditions.fitting import Clause
+from shapecheck.analyses.conditions.needs import Clause
 from shapecheck.prover.facts import in_order
 from shapecheck.terms import Bool, BoolTerm, Symbol
 

@@ -8,16 +8,16 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from shapecheck.analyses import findings
-from shapecheck.analyses.conditions.fitting import Clause
-from shapecheck.analyses.conditions.needs import Need
+from shapecheck.analyses.conditions.needs import Clause, Need
 from shapecheck.analyses.dimension_names import Names
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.errors import Place
 from shapecheck.prover import Prover
-from shapecheck.terms import Model, Symbol, Unranked, evaluate, or_, show, symbols_of, walk
+from shapecheck.terms import Model, Symbol, Unranked, and_, evaluate, implies, or_, show, symbols_of, walk
 
 _MOST_EXAMPLES = 3
 """For each clause. Its further causes are only named."""
+_MOST_RESPECTED = 12
 _SHARE_OF_BUDGET = 20
 
 
@@ -48,11 +48,10 @@ def causes_of(
         own = list(group)
         for index in explained.get(position, ()):
             found, key = failures[index], (own[0].event.op, own[0].event.label)
-            claims = [(need, or_(clauses[index].condition, need.condition)) for need in own]
             if len(found) >= _MOST_EXAMPLES:
                 found.setdefault(key, (own[0], None))
-            elif key not in found and (broken := [pair for pair in claims if not prover.proves(pair[1])]):
-                found[key] = broken[0][0], prover.counterexample(broken[0][1])
+            elif key not in found and (failure := _failure_of(own, clauses[index], clauses, prover)):
+                found[key] = failure
         for need in own:
             prover.assume(need.condition)
     return [
@@ -62,6 +61,20 @@ def causes_of(
         )
         for clause, found in zip(clauses, failures)
     ]
+
+
+def _failure_of(
+    needs: list[Need], clause: Clause, clauses: Sequence[Clause], prover: Prover
+) -> tuple[Need, Model | None] | None:
+    """One that breaks the clause too, and if it can, no clause on other symbols."""
+    own = symbols_of(clause.condition)
+    unrelated = [c.condition for c in clauses[:_MOST_RESPECTED] if own.isdisjoint(symbols_of(c.condition))]
+    for given in dict.fromkeys((and_(*unrelated), True)):
+        for need in needs:
+            claim = implies(given, or_(clause.condition, need.condition))
+            if not prover.proves(claim):
+                return need, prover.counterexample(claim)
+    return None
 
 
 def _earlier_failure(
@@ -83,13 +96,13 @@ def _cause(entry: EntryPoint, clause: Clause, need: Need, model: Model | None, n
     if event.kind == "assumption":
         return Cause("--assume", found.place, event.label, {}, ())
     try:
-        message, example = ("", {}) if model is None else _failure(entry, clause, need, model, names)
+        message, example = ("", {}) if model is None else _described(entry, clause, need, model, names)
     except OverflowError:
         message, example = "", {}
     return Cause(found.op, found.place, message, example, found.calls)
 
 
-def _failure(
+def _described(
     entry: EntryPoint, clause: Clause, need: Need, model: Model, names: Names
 ) -> tuple[str, dict[str, Any]]:
     values = dict(model)

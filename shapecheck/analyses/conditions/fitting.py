@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from shapecheck.analyses.conditions.covering import shortest_conjunction
 from shapecheck.analyses.conditions.guesses import Guesser, size_of
-from shapecheck.analyses.conditions.needs import Need
+from shapecheck.analyses.conditions.needs import Clause, Need
+from shapecheck.analyses.conditions.phrasing import comparison_text
 from shapecheck.analyses.conditions.remainders import Split, violation, violation_by_cases
 from shapecheck.analyses.conditions.samples import Samples, period_of
 from shapecheck.prover import Prover
-from shapecheck.terms import Bool, Model, Symbol, and_, evaluate, show, symbols_of
+from shapecheck.terms import Bool, Model, Symbol, and_, evaluate, symbols_of
 
 _MOST_ROUNDS = 16
 _MOST_UNDECIDED = 6
@@ -23,19 +24,14 @@ _QUOTIENT_PENALTY = 12
 """A reader solves `x // 8 == 4` for `32 <= x <= 39`, so the range counts as shorter."""
 
 
-class Clause(NamedTuple):
-    condition: Bool
-    sources: tuple[Need, ...]
-    """The needs that it follows from, beside the other clauses."""
-
-
 def length_of(condition: Bool) -> int:
     """About how long it is to read, whatever the symbols are called."""
     if (size := size_of(condition)) > _LARGEST_SHOWN:
         return 12 * size
-    text = show(condition, dict.fromkeys(symbols_of(condition), "xyz"))
+    text = comparison_text(condition, dict.fromkeys(symbols_of(condition), "xyz"))
     chains = text.count(" and ") if " or " in text else 0  # Printed as `3 <= x <= 8`, as a rule.
-    return len(text) + len(" and ") + _QUOTIENT_PENALTY * text.count("//") - chains * len(" and xyz")
+    quotients = text.count("//") if _is_of_one_symbol(condition) else 0
+    return len(text) + len(" and ") + _QUOTIENT_PENALTY * quotients - chains * len(" and xyz")
 
 
 def fitted(needs: Sequence[Clause], unknowns: Sequence[Symbol], budget: int) -> list[Clause] | None:

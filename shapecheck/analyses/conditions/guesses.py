@@ -128,6 +128,6 @@ def _remainders(x: Int, accepted: set[int], period: int) -> Iterator[Bool]:
 
 def _remainder_in(remainder: Int, runs: list[tuple[bool, int, int]]) -> Bool:
     gaps = [(low, high) for holds, low, high in runs if not holds]
-    if len(gaps) == 1 and gaps[0][0] == gaps[0][1]:
+    if len(gaps) == 1 and gaps[0][0] == gaps[0][1] and runs[-1][2] > 1:
         return t.ne(remainder, gaps[0][0])
     return t.or_(*[_between(remainder, low, high) for holds, low, high in runs if holds])

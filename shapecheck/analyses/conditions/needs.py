@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from shapecheck.analyses.conditions.iterations import failing_iteration, is_about_inputs
+from shapecheck.analyses.conditions.iterations import Iteration, failing_iteration, is_about_inputs
 from shapecheck.interpreter.trace import Event, EventKind, Trace
 from shapecheck.prover import Prover
-from shapecheck.terms import Bool, Int, Symbol, conjuncts, implies
+from shapecheck.terms import Bool, BoolTerm, Symbol, and_, conjuncts, ge, implies, le, linear_in, substitute
 
 DEMANDS: frozenset[EventKind] = frozenset({"obligation", "check", "erasable", "contract", "assumption"})
 """A run gets past each of these only if it holds."""
@@ -23,8 +24,14 @@ class Need(NamedTuple):
     event: Event
     position: int
     """Of the event in the trace."""
-    iteration: tuple[tuple[Symbol, Int], ...] = ()
-    """For an event in loops, the iteration meant, from the outermost loop in."""
+    iteration: Iteration = ()
+    """What the event's other symbols stand for here, such as the index of each enclosing loop."""
+
+
+class Clause(NamedTuple):
+    condition: Bool
+    sources: tuple[Need, ...]
+    """The needs that it follows from, beside the other clauses."""
 
 
 class Doubt(NamedTuple):
@@ -65,3 +72,27 @@ def needs_of(trace: Trace, budget: int) -> tuple[list[Need], list[Doubt]]:
         if event.kind != "gap":
             prover.assume(holds)
     return sorted(needs.values(), key=lambda need: need.position), doubts
+
+
+def without_parameters(needs: list[Need], parameters: Iterable[Symbol]) -> list[Need]:
+    """With the `h` of `--input 'x: 16*h'` written as `x_0 // 16`, since no axis has its name."""
+    for parameter in parameters:
+        for source in needs:
+            equation = source.condition
+            is_equation = isinstance(equation, BoolTerm) and equation.kind == "zero"
+            line = linear_in(equation.args[0], parameter) if is_equation else None  # type: ignore[union-attr]
+            if line is None or line[0] == 0:
+                continue
+            value = -line[1] // line[0]
+            in_range = (ge(value, parameter.low or 0), parameter.high is None or le(value, parameter.high))
+            needs = [
+                need._replace(condition=part, iteration=((parameter, value), *need.iteration))
+                for need in needs
+                for part in conjuncts(
+                    and_(
+                        substitute(need.condition, {parameter: value}), *(in_range if need is source else ())
+                    )
+                )
+            ]
+            break
+    return needs

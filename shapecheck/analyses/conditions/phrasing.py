@@ -72,7 +72,17 @@ class Phraser:
             if is_true:
                 return f"{test} == 0 or {otherwise}"
             return f"({if_zero} if {test} == 0 else {otherwise})"
-        return t.show(condition, self._names, None)
+        return comparison_text(condition, self._names)
+
+
+def comparison_text(condition: Bool, names: Names) -> str:
+    """As `show`, but with `h % 4 == 3` for its `(3 - h) % 4 == 0`."""
+    for term in t.walk((condition,)):
+        if term.kind == "div" and not _divides_by_symbol(term):
+            dividend, divisor = term.args
+            if condition is t.eq(dividend % divisor, divisor - 1):
+                return f"{t.show(dividend % divisor, names)} == {divisor - 1}"
+    return t.show(condition, names, None)
 
 
 def _divides_by_symbol(term: Term) -> bool:

@@ -9,9 +9,9 @@ from typing import Any
 from shapecheck import terms as t
 from shapecheck.analyses.conditions.broadcasting import in_groups, in_pairs, is_pair
 from shapecheck.analyses.conditions.factoring import factored
-from shapecheck.analyses.conditions.fitting import Clause, fitted, length_of
+from shapecheck.analyses.conditions.fitting import fitted, length_of
 from shapecheck.analyses.conditions.guesses import size_of
-from shapecheck.analyses.conditions.needs import Need
+from shapecheck.analyses.conditions.needs import Clause, Need
 from shapecheck.analyses.conditions.samples import LONGEST_PERIOD
 from shapecheck.prover import Prover
 from shapecheck.terms import Bool, Extents, Int, Symbol, Term, intervals
@@ -131,25 +131,30 @@ def _as_multiple(condition: Bool) -> dict[Term, Int]:
 
 def _tightened(clauses: list[Clause]) -> list[Clause]:
     """Each bound on a symbol moved in to a size that is accepted: `h >= 16` where `h % 16 == 0`."""
-    alone: dict[object, list[Bool]] = defaultdict(list)
+    alone: dict[object, list[Clause]] = defaultdict(list)
     for clause in clauses:
-        alone[t.symbols_of(clause.condition)].append(clause.condition)
+        alone[t.symbols_of(clause.condition)].append(clause)
+    return [_tight(clause, alone[t.symbols_of(clause.condition)]) for clause in clauses]
 
-    def tight(bound: Bool) -> Bool:
-        if isinstance(bound, bool) or bound.kind != "nonneg":
-            return bound
-        coefficients, constant = t.linear_parts(bound.args[0])
-        unknown, sign = next(iter(coefficients.items()))
-        if len(coefficients) != 1 or not isinstance(unknown, Symbol):
-            return bound
-        rest = t.and_(*alone[t.symbols_of(bound)])
-        for step in range(LONGEST_PERIOD if size_of(rest) < _LARGEST_STEPPED else 0):
-            size = sign * (step - constant)
-            if intervals.contains(t.bounds(unknown), size) and t.evaluate(rest, {unknown: size}):
-                return t.ge(sign * unknown, sign * size)
+
+def _tight(bound: Clause, beside: list[Clause]) -> Clause:
+    if isinstance(bound.condition, bool) or bound.condition.kind != "nonneg":
         return bound
-
-    return [clause._replace(condition=tight(clause.condition)) for clause in clauses]
+    coefficients, constant = t.linear_parts(bound.condition.args[0])
+    unknown, sign = next(iter(coefficients.items()))
+    if len(coefficients) != 1 or not isinstance(unknown, Symbol):
+        return bound
+    sources = {id(need): need for need in bound.sources}
+    is_small = sum(size_of(clause.condition) for clause in beside) < _LARGEST_STEPPED
+    for step in range(LONGEST_PERIOD if is_small else 0):
+        size = sign * (step - constant)
+        if not intervals.contains(t.bounds(unknown), size):
+            break
+        broken = next((c for c in beside if not t.evaluate(c.condition, {unknown: size})), None)
+        if broken is None:
+            return Clause(t.ge(sign * unknown, sign * size), tuple(sources.values()))
+        sources |= {id(need): need for need in broken.sources}
+    return bound
 
 
 def _can_be_sampled(condition: Bool) -> bool:
