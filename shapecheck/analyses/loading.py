@@ -19,6 +19,7 @@ ProgramSource: TypeAlias = Any
 SUFFIXES = (".mlir", ".mlirbc", ".onnx")
 
 _PIECE_BYTES = 1 << 20
+_ONNX_START = b"\x08"  # The tag of a model's first field, ir_version.
 
 
 def is_path(source: ProgramSource) -> bool:
@@ -58,11 +59,11 @@ def _read(source: ProgramSource, split: bool) -> list[Program]:
             from pathlib import Path
 
             return [_read_onnx(Path(path), path)]
-        return _read_mlir(Source("<stdin>" if path == "-" else path, _file_text(path)), split)
+        return _read_file(path, split)
     if isinstance(source, str):
         return _read_mlir(Source("<text>", source), split)
     if isinstance(source, bytes):
-        return _read_mlir(Source("<bytes>", _text(BytesIO(source), "<bytes>")), split)
+        return _read_stream(BytesIO(source), "<bytes>", split)
     if hasattr(source, "opset_import"):
         return [_read_onnx(source, "<model>")]
     if hasattr(source, "mlir_module"):
@@ -75,20 +76,26 @@ def _read(source: ProgramSource, split: bool) -> list[Program]:
     )
 
 
-def _file_text(path: str) -> str:
+def _read_file(path: str, split: bool) -> list[Program]:
     try:
         if path == "-":
-            return _text(sys.stdin.buffer, "<stdin>")
+            return _read_stream(sys.stdin.buffer, "<stdin>", split)
         with open(path, "rb") as file:
-            return _text(file, path)
+            return _read_stream(file, path, split)
     except OSError as problem:
         raise InputError(f"cannot read this file: {problem.strerror}", Place(path)) from None
 
 
-def _text(file: BinaryIO, name: str) -> str:
+def _read_stream(file: BinaryIO, name: str, split: bool) -> list[Program]:
+    first = file.read(_PIECE_BYTES)
+    if first.startswith(_ONNX_START):
+        return [_read_onnx(first + file.read(), name)]
+    return _read_mlir(Source(name, _text(first, file, name)), split)
+
+
+def _text(first: bytes, file: BinaryIO, name: str) -> str:
     from shapecheck.readers.mlir.bytecode import bytecode_text, is_bytecode
 
-    first = file.read(_PIECE_BYTES)
     if is_bytecode(first):
         return bytecode_text(first + file.read(), name)
     # Piece by piece, so that a file of weights is never in memory twice.

@@ -14,10 +14,11 @@ from shapecheck.interpreter.machine import Machine, PathEnds
 from shapecheck.interpreter.trace import Scope
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Block, Op, Value
+from shapecheck.prover import Prover
 from shapecheck.readers.expressions import Expression, NamedTensor
 from shapecheck.readers.jax_names import dimension_variables
 from shapecheck.requirements import Requirements
-from shapecheck.terms import and_, implies
+from shapecheck.terms import and_, implies, not_
 
 if TYPE_CHECKING:
     from shapecheck.analyses.entry_points import EntryPoint
@@ -160,7 +161,8 @@ class Watch:
         reached = and_(
             *[scope.guard for _, scope in self._seen.values() if not scope.encloses(machine.scope)]
         )
-        if reached is False and not machine.mode.replay:
+        has_rivals = len({scope.guard for _, scope in self._seen.values()} - {True}) > 1
+        if has_rivals and not machine.mode.replay and Prover().proves(not_(reached)):
             raise statement.expression.error(
                 "these values never exist together, since they are in different branches"
             )

@@ -13,7 +13,7 @@ from shapecheck.analyses import findings
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, refuse_contradictions
 from shapecheck.analyses.replay import Failure, as_counterexample, concrete_inputs, first_failure, replay
-from shapecheck.analyses.results import Finding, FunctionResult, worst
+from shapecheck.analyses.results import Counterexample, Finding, FunctionResult, worst
 from shapecheck.errors import InputError
 from shapecheck.interpreter.inputs import Inputs
 from shapecheck.interpreter.machine import Machine
@@ -39,6 +39,10 @@ class _Witness(NamedTuple):
     model: Model
     inputs: Inputs
     needs_overflow: bool
+
+
+def _has_empty_tensor(example: Counterexample) -> bool:
+    return any(0 in shape for name, shape in example.shapes.items() if name not in example.values)
 
 
 class Verifier:
@@ -308,18 +312,21 @@ class Verifier:
         return found.verdict if found else None
 
     def _has_failed(self, event: Event) -> bool:
-        return self._verdict_on(event) == "refuted"
+        """Whether the op has a counterexample that is not worth bettering: one with no empty tensor."""
+        found = self._findings.get((event.op, event.label))
+        example = found.counterexample if found else None
+        return example is not None and not _has_empty_tensor(example)
 
     def _refute(self, trace: Trace, suspect: Event | None, witness: _Witness) -> None:
         entry, (event, overflow) = self._entry, witness.failure
-        if self._has_failed(event):
+        example, reproducer = as_counterexample(entry, witness.inputs), ""
+        if self._has_failed(event) or (self._verdict_on(event) == "refuted" and _has_empty_tensor(example)):
             return
         message, origins = event.complaint(), ()
         if suspect is not None and suspect.op is event.op:
             origins = findings.origins(entry, suspect, witness.model, message)  # type: ignore[assignment]
         if overflow:
             message += f", after {overflow.complaint()} {findings.where(entry.program.place(overflow.op))}"
-        example, reproducer = as_counterexample(entry, witness.inputs), ""
         if entry.program.format == "onnx" and event.kind != "claim":
             from shapecheck.analyses import onnx_hints
 

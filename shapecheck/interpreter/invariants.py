@@ -99,10 +99,13 @@ class Invariant:
         for path, relations in self._relations.items():
             self._relations[path] = [holds for holds in relations if proves(holds(after, counter + 1))]
             kept &= len(self._relations[path]) == len(relations)
+        guesses = {path: self._guess_formulas(path, counter, after[path]) for path in self._probed}
         for path, start in self._start.items():
-            if path in self._probed:
-                self._probed.remove(path)
-                self._try_formulas(path, self._guess_formulas(path, counter, after[path]))
+            if path in guesses:
+                # One that depends on another may get its formula once the other has one.
+                if guesses[path] or not any(guesses.values()):
+                    self._probed.remove(path)
+                    self._try_formulas(path, guesses[path])
             elif path in self._formulas:
                 if proves(eq(after[path], self._formulas[path][0](counter + 1))):
                     continue

@@ -76,7 +76,8 @@ def _generalised(value: Tensor, declared: Type, actual: dict[Symbol, Int]) -> Te
 
 
 def _summarise(caller: Machine, callee: Function, arguments: list[Tensor]) -> list[Tensor] | None:
-    machine = type(caller)(caller.program, callee, caller.mode._replace(replay=False))
+    # On ideal integers each overflow is an event, so a function that has one gets no summary.
+    machine = type(caller)(caller.program, callee, caller.mode._replace(replay=False, exact=False))
     machine.summaries, machine.steps = caller.summaries, caller.steps
     trace = machine.run(arguments)
     caller.steps = machine.steps

@@ -9,7 +9,7 @@ from typing import Any
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import LONGEST_SHAPE, small_count
-from shapecheck.program import Dense
+from shapecheck.program import INDEX, Dense
 from shapecheck.terms import Int, Shape, Unranked, concat, eq, extent, is_bool, ite
 
 Index = Sequence[Int]
@@ -21,6 +21,8 @@ def constant(value: Dense) -> Tensor:
     type = value.type
     shape = tuple(dim or 0 for dim in type.dims or ())
     count = small_count(shape)
+    if type.scalar == INDEX and len(shape) == 1 and shape[0] <= LONGEST_SHAPE and not value.splat:
+        count = shape[0]
     elements = value.elements() if type.scalar.kind == "int" and (value.splat or count is not None) else None
     if elements and value.splat:
         return filled(shape, elements[0])._replace(element=type.scalar)
