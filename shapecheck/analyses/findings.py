@@ -84,7 +84,8 @@ def origins(entry: EntryPoint, event: Event, model: Model, message: str) -> tupl
         return ()
     lines = []
     for detail in _worth_explaining(broken):
-        formula = show(resolve(detail, model), names, _LONGEST_FORMULA)
+        taken = resolve(detail, model)
+        formula = show(taken if symbols_of(taken) else detail, names, _LONGEST_FORMULA)
         lines.append(f"{describe(detail, model)} is {formula}{_carrier(entry, event, detail)}")
     if not lines and not isinstance(broken.condition, bool) and not event.label:
         lines.append(f"it needs {show(broken.condition, names, _LONGEST_FORMULA)}")
