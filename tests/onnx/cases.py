@@ -655,6 +655,25 @@ def recurrent(d):
     )
 
 
+@case("com.microsoft.DynamicQuantizeLSTM")
+def dynamic_lstm(d):
+    steps, batch, features, size = d.shape(4, 4)
+    weights = [np.zeros((1, inputs, 4 * size), "uint8") for inputs in (features, size)]
+    optional, scaled = (
+        [None, None, d.maybe(Data([1, batch, size])), None, None],
+        [np.float32([1]), np.uint8([0])],
+    )
+    return d.node(
+        Data([steps, batch, features]),
+        *weights,
+        *optional,
+        *scaled * 2,
+        hidden_size=size,
+        outputs=3,
+        empty=False,
+    )
+
+
 @case("DFT")
 def dft(d):
     x = Data([*d.shape(2, 3), d.between(1, 2)])

@@ -159,7 +159,8 @@ def test_clipping_bounds_indices_that_are_not_followed():
 
 def test_logarithmic_buckets_are_within_their_table():
     buckets = """real = Cast<to=1>(steps)  eight = Constant<value_float=8.0>()  last = Constant<value_int=15>()
-        ratio = Div(real, eight)  log = Log(ratio)  wide = Mul(log, eight)  far = Cast<to=7>(wide)
+        ratio = Div(real, eight)  log = Log(ratio)  wide = Mul(log, eight)  offset = Add(eight, wide)
+        far = Cast<to=7>(offset)
         capped = Min(far, last)  near = Less(steps, last)  at = Where(near, steps, capped)"""
     assert shapecheck.verify(lookup(buckets)).verdict == "proved"
 
@@ -192,3 +193,24 @@ def test_a_size_that_depends_on_data_is_bounded(counted):
 
     assert shapecheck.verify(top("x", "found")).verdict == "proved"
     assert shapecheck.verify(top("found", "x")).verdict == "unknown"
+
+
+@pytest.mark.parametrize(("second", "verdict"), [("Identity(mask)", "proved"), ("Less(w, x)", "unknown")])
+def test_uses_of_one_mask_agree_on_its_count(second, verdict):
+    model = parse(f"""g (float[n] x, float[n] w) => (float[?] y) {{
+        mask = Less(x, w)  other = {second}  a = Compress(x, mask)  b = Compress(w, other)  y = Add(a, b) }}""")
+    assert shapecheck.verify(model).verdict == verdict
+
+
+def test_the_nonzero_positions_of_ones_count_up():
+    counted = (
+        """size = Shape<start=1>(ids)  ones = ConstantOfShape<value=int64[1] {1}>(size)  at = NonZero(ones)"""
+    )
+    assert smallest_failing_length(lookup(counted)) == 17
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(2.0, "proved"), (3.0, "refuted")])
+def test_models_that_scale_alike_are_equivalent(scale, verdict):
+    after = parse(f"""g (float[n] x) => (float[?] y) <float[1] s = {{{scale}}}> {{
+        z = Relu(x)  y = Resize<mode="nearest">(z, , s) }}""")
+    assert shapecheck.equiv(resized(2.0), after).verdict == verdict

@@ -45,9 +45,9 @@ MODELS = {
         f"y = Loop(m, yes) <body = b ({STEP}) => (on, r) {{ on = Identity(go)  r = Gather(x, i) }}>",
     ),
     "a loop ends by its condition": (
-        "proved",
+        "refuted",
         f"""y = Loop(, yes) <body = b ({STEP}) => (on, r) {{
-            next = Add(i, one)  on = Less(next, n)  r = Gather(x, i) }}>""",
+            next = Add(i, one)  on = Less(next, m)  r = Gather(x, i) }}>""",
     ),
     "a loop without a condition": (
         "proved",

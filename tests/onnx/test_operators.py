@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shapecheck.interpreter.registry import every_encoding
-from tests.onnx.building import Judge, single_node
+from tests.onnx.building import Data, Judge, Node, single_node
 from tests.onnx.cases import CASES, Draw
+from tests.running import run
 
 IN_GRAPHS = {"If", "Loop", "Scan", "omitted"}
 WITHOUT_A_KERNEL = {"Expm1", "Log1p", "LogCumSumExp", "GeGLU", "SwiGLU"}
@@ -29,3 +30,20 @@ def test_agrees_with_onnx_runtime(kind):
         Judge(model).agrees_at(shapes)
 
     agrees()
+
+
+@pytest.mark.parametrize(
+    ("node", "shape"),
+    [
+        (Node("Expm1", [Data([2, 3])]), [2, 3]),
+        (Node("Log1p", [Data([2, 3])]), [2, 3]),
+        (Node("LogCumSumExp", [Data([2, 3])], attributes={"axis": 1}), [2, 3]),
+        (Node("LogCumSumExp", [Data([2, 3])], attributes={"axis": 2}), None),
+        (Node("SwiGLU", [Data([2, 3]), Data([2, 3])]), [2, 3]),
+        (Node("GeGLU", [Data([2, 3]), Data([1, 3])]), None),
+        (Node("Gemm", [Data([5, 3, 2]), Data([3, 4]), Data([4])], attributes={"transA": 1}), [5, 2, 4]),
+    ],
+)
+def test_the_newest_opset_follows_its_specification(node, shape):
+    replayed = run(*single_node(node._replace(opset=29)))
+    assert (None if replayed.failure else replayed.shapes[0]) == shape

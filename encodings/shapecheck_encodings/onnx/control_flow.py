@@ -7,7 +7,7 @@ from itertools import islice
 from shapecheck.interpreter import Context, Tensor, Unsupported, scalar
 from shapecheck.program import BOOL
 from shapecheck.terms import Bool, Int, Symbol, and_, eq, gt, ite, lt, substitute, symbols_of
-from shapecheck_encodings.onnx.elements import UNFOLLOWED
+from shapecheck_encodings.onnx.elements import UNFOLLOWED, origin_of
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
     INT64,
@@ -50,10 +50,7 @@ def if_(op: Context, condition: Tensor) -> State:
         if any(side.members and side.element is not sides[0].element for side in sides):
             raise Unsupported("its branches give sequences of different kinds")
     return [
-        result._replace(
-            pattern=result.pattern or (UNFOLLOWED if any(side.pattern for side in sides) else None)
-        )
-        for result, *sides in zip(results, *arms)
+        result._replace(pattern=result.pattern or origin_of(*sides)) for result, *sides in zip(results, *arms)
     ]
 
 
@@ -63,7 +60,7 @@ def _carried(value: Tensor) -> Tensor:
         return Tensor((), element=GROWING)
     if value.members:
         raise Unsupported("it carries a sequence whose members are not known one by one")
-    return value._replace(span=None, pattern=value.pattern and UNFOLLOWED)
+    return value._replace(span=None, pattern=origin_of(value))
 
 
 class _Collected:
@@ -99,9 +96,7 @@ def _stacked(op: Context, value: Tensor, count: Int, axis: int = 0) -> Tensor:
     if not op.known(gt(count, 0)):
         # Without an iteration, an extent is the one that the body declares, or else 0.
         dims = tuple(ite(gt(count, 0), size, some_extent(op)) for size in dims)
-    return Tensor(
-        (*dims[:axis], count, *dims[axis:]), element=value.element, pattern=value.pattern and UNFOLLOWED
-    )
+    return Tensor((*dims[:axis], count, *dims[axis:]), element=value.element, pattern=origin_of(value))
 
 
 @operator("Loop", regions=1, sets_origin=True)
@@ -165,7 +160,7 @@ def scan(op: Context, first: Tensor, *others: Tensor) -> State:
         )
     op.require(gt(length, 0), "there is no slice to scan")
     slices = [
-        Tensor(replaced(each.dims, axis), element=each.element, pattern=each.pattern and UNFOLLOWED)
+        Tensor(replaced(each.dims, axis), element=each.element, pattern=origin_of(each))
         for axis, each in zip(axes, scanned)
     ]
     collected = _Collected(op)
@@ -174,10 +169,9 @@ def scan(op: Context, first: Tensor, *others: Tensor) -> State:
         given = op.run(0, [*state, *slices])
         op.expect(len(given) == len(initial) + stacks, "has a body with other outputs")
         collected.add(iteration, given[len(initial) :])
-        return [
-            _carried(value)._replace(shape=same_shape(op.require, [start.shape, value.shape]) and start.shape)
-            for start, value in zip(initial, given)
-        ]
+        for start, value in zip(initial, given):
+            same_shape(op.require, [start.shape, value.shape])
+        return [_carried(value)._replace(shape=start.shape) for start, value in zip(initial, given)]
 
     final = op.repeat(length, list(map(_carried, initial)), body)
     return [

@@ -29,6 +29,8 @@ class Pattern(NamedTuple):
     """Whether each part is one position of the last axis."""
     holds_data: bool = False
     """Whether some of the elements depend on the caller's data."""
+    trues: Int | None = None
+    """For a mask made from data, how many elements are true, so that all its uses agree on that."""
     unpadded: Tensor | None = None
     """For positions counted from a mask, their value where no token is padding."""
 
@@ -38,6 +40,16 @@ UNFOLLOWED = Pattern()
 
 def follows_from_sizes(tensor: Tensor) -> bool:
     return tensor.pattern is not None and not tensor.pattern.holds_data
+
+
+def origin_of(*tensors: Tensor) -> Pattern | None:
+    """The pattern of a tensor that has elements of these, without what held of their places."""
+    return UNFOLLOWED if any(map(_has_computed, tensors)) else None
+
+
+def _has_computed(tensor: Tensor) -> bool:
+    pattern = tensor.pattern
+    return bool(pattern) and (not pattern.holds_data or any(map(_has_computed, pattern.parts)))
 
 
 def is_readable(tensor: Tensor) -> bool:
@@ -127,7 +139,7 @@ def reshaped(op: Context, source: Tensor, shape: tuple[Int, ...]) -> Tensor:
     if shape == source.shape:
         return source
     if isinstance(source.contents, tuple) and len(source.contents) == small_count(shape):
-        return Tensor(shape, source.contents, element=source.element, pattern=source.pattern and UNFOLLOWED)
+        return Tensor(shape, source.contents, element=source.element, pattern=origin_of(source))
 
     def origin(index: Index) -> list[Int]:
         dims = source.dims
@@ -159,7 +171,11 @@ def mapped(
     is_followed = all(map(is_readable, sources))
     is_bounded = element.kind == "int" and all(map(follows_from_sizes, sources))
     if not isinstance(shape, tuple) or not (is_followed or is_bounded):
-        return Tensor(shape, element=element)
+        is_mask = element.is_bool and shape != () and not is_bounded
+        trues = op.unknown_integer(0, 2**63 - 1) if is_mask else None
+        return Tensor(
+            shape, element=element, pattern=Pattern(holds_data=True, trues=trues) if is_mask else None
+        )
 
     def formula(op: Context, index: Index) -> Any:
         vague = op.anything if isinstance(op, Reading) else lambda type: None

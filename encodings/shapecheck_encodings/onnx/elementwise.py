@@ -28,7 +28,7 @@ from shapecheck.terms import (
     walk,
 )
 from shapecheck_encodings.onnx import floats
-from shapecheck_encodings.onnx.elements import UNFOLLOWED, follows_from_sizes, is_readable, mapped
+from shapecheck_encodings.onnx.elements import UNFOLLOWED, follows_from_sizes, is_readable, mapped, origin_of
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import decided, exact_quotient, greatest, least, require_single
 from shapecheck_encodings.rules import integers
@@ -236,7 +236,7 @@ def clip(op: Context, x: Tensor, low: Tensor | None = None, high: Tensor | None 
         if bound:
             x = _folded(
                 op,
-                (x, bound._replace(shape=(), pattern=bound.pattern and UNFOLLOWED)),
+                (x, bound._replace(shape=(), pattern=origin_of(bound))),
                 combiner(name, x.element),
             )
     return x

@@ -177,8 +177,11 @@ def _arithmetic(
         value = None if a is None or b is None else rounded(plain(a, b), type)
         if isinstance(left, float) and isinstance(right, float):
             return value
-        if isinstance(left, Logarithm) and ideal is not _sum and b is not None and 0 < b < math.inf:
-            return left._replace(most=plain(left.most, b) + 1)
+        if isinstance(right, Logarithm) and ideal is not _quotient:
+            left, right, b = right, left, a
+        if isinstance(left, Logarithm) and b is not None and 0 <= b < math.inf:
+            most = plain(left.most, b) + 1
+            return left._replace(most=most) if most < 2**31 else None
         x, y = _as_real(left, type), _as_real(right, type)
         result = x and y and ideal(op, x, y, type)
         return result._replace(actual=value) if result else value

@@ -57,8 +57,8 @@ def require_indices(
     elif pattern.parts:
         for part in pattern.parts:
             require_indices(op, part, dims, axis, when, case)
-    elif known := indices.span or indices.contents:
-        for index in dict.fromkeys(known if isinstance(known, tuple) else indices.ints):
+    elif indices.span or indices.contents is not None:
+        for index in dict.fromkeys(indices.span or indices.ints):
             require(index)
     elif (survey := Survey.of(op, indices)) is None:
         op.machine.gap(op.source, f"the indices of {op.name} are computed from sizes in a way not followed")
@@ -76,8 +76,8 @@ def require_indices(
 
 def extremes(op: Context, tensor: Tensor) -> list[Int] | None:
     """Some elements of a tensor that is not empty, among which are its smallest and its largest."""
-    if known := tensor.span or tensor.contents:
-        return list(known) if isinstance(known, tuple) else None
+    if tensor.span or tensor.contents is not None:
+        return list(tensor.span or tensor.ints)
     survey = Survey.of(op, tensor) if follows_from_sizes(tensor) else None
     return survey.corners(op, True) if survey and survey.peaks_at_corners else None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.terms import Int, eq
 from shapecheck_encodings.onnx.nodes import operator
-from shapecheck_encodings.onnx.operands import ranked
+from shapecheck_encodings.onnx.operands import opset, ranked
 from shapecheck_encodings.rules import contraction
 from shapecheck_encodings.rules.broadcasting import broadcast_into
 
@@ -22,8 +22,14 @@ def gemm(op: Context, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
     return Tensor(general_product(op, a, b, c))
 
 
+def transposed(dims: tuple[Int, ...]) -> tuple[Int, ...]:
+    return (*dims[:-2], *dims[-2:][::-1])
+
+
 def general_product(op: Context, a: Tensor, b: Tensor, c: Tensor | None) -> tuple[Int, ...]:
-    left = ranked(op, a, "A", 2)[:: -1 if op.integer("transA", 0) else 1]
+    left = ranked(op, a, "A", 2) if opset(op) < 29 else a.dims
+    if op.integer("transA", 0):
+        left = transposed(left)
     right = ranked(op, b, "B", 2)[:: -1 if op.integer("transB", 0) else 1]
     shape = contraction.matmul(op.require, left, right)
     if c:

@@ -9,10 +9,11 @@ from shapecheck.terms import Int, eq, ite, le, or_, same_shape
 from shapecheck_encodings.onnx.elementwise import broadcast_of
 from shapecheck_encodings.onnx.indices import is_filled, require_indices
 from shapecheck_encodings.onnx.layout import concatenated
-from shapecheck_encodings.onnx.linear import general_product
+from shapecheck_encodings.onnx.linear import general_product, transposed
 from shapecheck_encodings.onnx.nodes import Rule, operator
 from shapecheck_encodings.onnx.operands import FLOAT, INT32, axis_of, ranked, shaped
 from shapecheck_encodings.onnx.quantization import quantized_product, require_singles
+from shapecheck_encodings.onnx.recurrent import recurrent
 from shapecheck_encodings.onnx.windows import convolved, globally_pooled, pooled
 from shapecheck_encodings.rules import contraction
 from shapecheck_encodings.rules.window import splits_evenly
@@ -36,7 +37,7 @@ def fused_matmul(op: Context, a: Tensor, b: Tensor) -> Tensor:
     if op.integer("transBatchA", 0) or op.integer("transBatchB", 0):
         raise Unsupported("it transposes batch axes")
     left, right = (
-        (*dims[:-2], *dims[-2:][::-1]) if op.integer(name, 0) else dims
+        transposed(dims) if op.integer(name, 0) else dims
         for dims, name in ((a.dims, "transA"), (b.dims, "transB"))
     )
     return Tensor(contraction.matmul(op.require, left, right))
@@ -178,6 +179,18 @@ def matmul_to_float(
 def _biased(op: Context, shape: tuple[Int, ...], bias: Tensor | None) -> Tensor:
     shaped(op, bias, "the bias", *shape[-1:])
     return Tensor(shape)
+
+
+@_operator("DynamicQuantizeLSTM")
+def dynamic_lstm(
+    op: Context, x: Tensor, weights: Tensor, recurrence: Tensor, *more: Tensor | None
+) -> list[Tensor]:
+    """As LSTM, on quantized weights whose last two axes are swapped."""
+    swapped = []
+    for each in (weights, recurrence):
+        ways, inputs, rows = ranked(op, each, "the weights", 3)
+        swapped.append(Tensor((ways, rows, inputs)))
+    return recurrent(op, x, swapped[0], swapped[1], *more[:5])
 
 
 @_operator("QGemm")

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import LONGEST_SHAPE
-from shapecheck.terms import Bool, Int, and_, element_count, eq, gt, iff, implies, or_
+from shapecheck.terms import Bool, Int, IntTerm, and_, element_count, eq, gt, iff, implies, or_, show, symbol
 from shapecheck_encodings.onnx import floats
 from shapecheck_encodings.onnx.elements import Index, entry
 from shapecheck_encodings.onnx.indices import is_filled
@@ -92,9 +92,25 @@ def _scaled(op: Context, size: Int, factor: floats.Float | None) -> Int:
         op.require(value > 0, "the scale {} is not positive", value)
     elif isinstance(factor, floats.Real):
         op.require(gt(factor.top, 0), "a scale is not positive")
+    if op.exact and isinstance(factor, float) and isinstance(size, IntTerm):
+        return _rounded_product(op, size, factor)
+    return _product(op, size, factor)
+
+
+def _product(op: Context, size: Int, factor: floats.Float) -> Int:
     product = floats.multiply(op, floats.from_integer(size, FLOAT), factor, FLOAT)
     found = None if product is None else floats.to_integer(op, product, FLOAT)
     return some_extent(op) if found is None else found
+
+
+def _rounded_product(op: Context, size: IntTerm, factor: float) -> Int:
+    """A symbol named after the computation, so that two models that scale alike are seen to agree."""
+    result = symbol(
+        f"int(float32({show(size, limit=60)}) * {factor}) #{size.key:x}", 0, 2**63 - 1, origin="estimate"
+    )
+    op.machine.unknowns.sources.setdefault(result, op.source)
+    op.define(eq(result, _product(op, size, factor)))
+    return result
 
 
 def _fitted(op: Context, old: Sequence[Int], wanted: Sequence[Int]) -> Sequence[Int]:

@@ -4,12 +4,25 @@ from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.program import BOOL
-from shapecheck.terms import Int, and_, bounds, element_count, ge, ite, le, maximum, minimum, product, total
-from shapecheck_encodings.onnx.elements import is_readable
+from shapecheck.terms import (
+    Int,
+    and_,
+    bounds,
+    element_count,
+    extent,
+    ge,
+    ite,
+    le,
+    maximum,
+    minimum,
+    product,
+    total,
+)
+from shapecheck_encodings.onnx.elements import Index, Pattern, follows_from_sizes, is_readable
 from shapecheck_encodings.onnx.elementwise import cast_to
 from shapecheck_encodings.onnx.indices import Survey
 from shapecheck_encodings.onnx.nodes import operator
-from shapecheck_encodings.onnx.operands import INT64, axis_of, ranked, replaced, shaped, single
+from shapecheck_encodings.onnx.operands import INT64, axis_of, ranked, replaced, shaped, single, some_extent
 
 
 def some_count(op: Context, most: Int, least: Int = 0) -> Int:
@@ -23,7 +36,11 @@ def some_count(op: Context, most: Int, least: Int = 0) -> Int:
 
 def _true_count(op: Context, tensor: Tensor, most: Int) -> Int:
     """How many of the first `most` elements are not zero."""
-    if tensor.pattern and is_readable(tensor):
+    trues = tensor.pattern and tensor.pattern.trues
+    if trues is not None and most == element_count(tensor.shape):
+        op.define(le(trues, most))
+        return trues  # type: ignore[no-any-return]
+    if follows_from_sizes(tensor) and is_readable(tensor):
         truths = cast_to(op, tensor, BOOL)
         if isinstance(truths.contents, tuple):
             return total(
@@ -39,7 +56,17 @@ def _true_count(op: Context, tensor: Tensor, most: Int) -> Int:
 @operator("NonZero")
 def non_zero(op: Context, x: Tensor) -> Tensor:
     """One row for each axis, and one column for each element that is not zero."""
-    return Tensor((max(len(x.dims), 1), _true_count(op, x, element_count(x.shape))), element=INT64)
+    dims, elements = x.dims or (1,), element_count(x.shape)
+    count = _true_count(op, x, elements)
+
+    def formula(op: Context, index: Index) -> Int:
+        if len(dims) == 1 and count == elements:
+            return index[1]
+        return minimum(some_extent(op), extent(dims, index[0]) - 1)
+
+    return Tensor(
+        (len(dims), count), element=INT64, pattern=Pattern(formula) if follows_from_sizes(x) else None
+    )
 
 
 @operator("Compress")

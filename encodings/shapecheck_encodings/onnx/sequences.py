@@ -11,7 +11,7 @@ from shapecheck.interpreter import Context, Tensor, Unsupported, scalar
 from shapecheck.interpreter.values import either
 from shapecheck.program import Type
 from shapecheck.terms import Int, and_, ceil_div, eq, floor_mod, ge, gt, lt
-from shapecheck_encodings.onnx.elements import UNFOLLOWED, reshaped
+from shapecheck_encodings.onnx.elements import UNFOLLOWED, origin_of, reshaped
 from shapecheck_encodings.onnx.layout import joined, parts_of
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import INT64, axis_of, fixed, listed, replaced, single
@@ -30,7 +30,7 @@ def sequence_of(members: Sequence[Tensor]) -> Tensor:
 
 
 def repeated(member: Tensor, count: Int) -> Tensor:
-    alike = Tensor(member.shape, element=member.element, pattern=member.pattern and UNFOLLOWED)
+    alike = Tensor(member.shape, element=member.element, pattern=origin_of(member))
     return Tensor((count,), element=REPEATED, members=(alike,))
 
 
@@ -75,7 +75,7 @@ def member_at(op: Context, sequence: Tensor, position: Tensor) -> Tensor:
     found = members[0]
     for at, member in enumerate(members):
         found = either(eq(floor_mod(place, len(members)), at), member, found)
-    return found._replace(pattern=UNFOLLOWED if any(member.pattern for member in members) else None)
+    return found._replace(pattern=origin_of(*members))
 
 
 @operator("SequenceInsert")
@@ -135,6 +135,4 @@ def concat_from_sequence(op: Context, sequence: Tensor) -> Tensor:
         result = Tensor(
             replaced(result.dims, axis, result.dims[axis] * sequence.dims[0]), element=result.element
         )
-    return result._replace(
-        pattern=result.pattern or (UNFOLLOWED if all(m.pattern for m in members) else None)
-    )
+    return result._replace(pattern=result.pattern or origin_of(*members))

@@ -149,7 +149,8 @@ def _pool_input(op: Context, x: Tensor) -> tuple[Int, ...]:
 def pooled(op: Context, x: Tensor) -> tuple[Int, ...]:
     dims, sizes = _pool_input(op, x), []
     for axis in _axes(op, dims[2:], op.integers("kernel_shape")):
-        before, padded = axis.before, axis.padded
+        before: Int = axis.before
+        padded = axis.padded
         if axis.is_same:
             padded = (ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.kernel
             before = truncated_quotient(
