@@ -157,3 +157,14 @@ def test_broadcast_and_equality_checks_agree_with_exhaustive_search(checks, type
             == (catching == {check.line})
             == any(lines & kept == {check.line} for lines in failures)
         )
+
+
+def test_an_empty_tensor_is_preferred_to_one_that_overflows():
+    body = """
+        %c0 = arith.constant 0 : index
+        %one = arith.constant 1 : i32
+        %d = tensor.dim %t, %c0 : tensor<?xf32>
+        %narrow = arith.index_cast %d : index to i32
+        %x = arith.cmpi sge, %narrow, %one : i32
+        cf.assert %x, "not empty" """
+    assert deduped(function(body, "%t: tensor<?xf32>")).kept[0].counterexample.shapes == {"t": [0]}

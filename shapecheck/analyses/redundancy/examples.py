@@ -19,7 +19,7 @@ from shapecheck.analyses.results import Counterexample
 from shapecheck.interpreter.trace import Event
 from shapecheck.program import Op
 from shapecheck.prover import Prover
-from shapecheck.terms import Bool, Extents, Model, Symbol, and_, default_value, implies, symbols_of
+from shapecheck.terms import Bool, Extents, Model, Symbol, and_, default_value, implies, le, symbols_of
 
 ALONE = "only this check catches the input"
 _SHADOWED = "it is the first to catch the input, but later checks catch whatever it does"
@@ -31,6 +31,7 @@ _NOT_DOMINATED = (
 _NOT_FOUND = "it is not proved redundant, but no input was found that it catches"
 
 _MOST_REPLAYED_STEPS = 60_000
+_MODEST = 1 << 16
 
 
 class Example(NamedTuple):
@@ -138,7 +139,7 @@ class Examples:
             # An input on which the ops before the check are defined is the better one.
             defined = and_(*[event.holds for event in preconditions if event.op.start < op.start])
             for goal in dict.fromkeys([implies(defined, claim), claim]):
-                if (model := prover.counterexample(goal)) is not None:
+                if (model := _modest_counterexample(prover, goal)) is not None:
                     changes = {
                         u: _value(model, u) for u in (*model, *base) if _value(model, u) != _value(base, u)
                     }
@@ -202,6 +203,16 @@ class Examples:
         if any(holds is False for holds in others):
             return _FIRST if reason == ALONE else reason
         return _ON_DATA if others or not walk.is_complete else ALONE
+
+
+def _modest_counterexample(prover: Prover, claim: Bool) -> Model | None:
+    """An empty tensor shows what a check is for better than one so large that its size overflows."""
+    model = prover.counterexample(claim)
+    huge = [u for u, size in (model or {}).items() if isinstance(u, Symbol) and u.extent and size > _MODEST]
+    if not huge:
+        return model
+    modest = prover.counterexample(implies(and_(*[le(extent, _MODEST) for extent in huge]), claim))
+    return model if modest is None else modest
 
 
 def _value(model: Model, unknown: Symbol | Extents) -> Any:
