@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapecheck.analyses.options import Texts, checked_budget, texts
 from shapecheck.analyses.results import Counterexample, Verdict
@@ -11,6 +12,9 @@ from shapecheck.prover import DEFAULT_BUDGET, Prover
 from shapecheck.readers.expressions import Expression
 from shapecheck.requirements import Requirements
 from shapecheck.terms import evaluate, shape_symbol, symbol
+
+if TYPE_CHECKING:
+    from shapecheck.symbolic.claims import Claim, Claimable
 
 
 class Proof(NamedTuple):
@@ -25,15 +29,17 @@ class Proof(NamedTuple):
 
 
 def prove(
-    claim: str,
+    claim: Claimable,
     *,
-    assume: Texts = (),
+    assume: Claimable | Sequence[Claimable] = (),
     shapes: Texts = (),
     needed: bool = False,
     budget: int = DEFAULT_BUDGET,
 ) -> Proof:
     """Prove a claim for all integers from 0, and for all shapes of any rank named in `shapes`."""
-    goal, assumptions = Expression(claim), [Expression(text) for text in texts(assume)]
+    goal = _read(claim)
+    assumptions = [_read(given) for given in (assume if isinstance(assume, list | tuple) else [assume])]
+    shapes = [*texts(shapes), *(name for e in (goal, *assumptions) for name in getattr(e, "shapes", ()))]
     names = {name: None for expression in (goal, *assumptions) for name in expression.names}
     for name in texts(shapes):
         if name not in names:
@@ -67,10 +73,20 @@ def prove(
     )
 
 
-def _replayed_failure(goal: Expression, assumptions: list[Expression], values: dict[str, Any]) -> str | None:
+def _read(given: Any) -> Expression | Claim:
+    if isinstance(given, str):
+        return Expression(given)
+    from shapecheck.symbolic.claims import Claim
+
+    return given if isinstance(given, Claim) else Claim(given)
+
+
+def _replayed_failure(
+    goal: Expression | Claim, assumptions: list[Expression | Claim], values: dict[str, Any]
+) -> str | None:
     """Read the texts again with plain integers for the names."""
 
-    def on_values(expression: Expression) -> Requirements:
+    def on_values(expression: Expression | Claim) -> Requirements:
         return expression.requirements(values.__getitem__, is_replay=True)
 
     if any(on_values(assumption).condition is not True for assumption in assumptions):
