@@ -52,6 +52,7 @@ class Comparer:
         self._doubts: dict[object, Finding] = {}
         self._found: Verdict | None = None
         self._notes: list[str] = []
+        self._replayed_ops = 0
         self._numberings: tuple[Numbering, Numbering] | None = None
         results = [(label, result) for walk in self._both for label, result in returned_by(walk).items()]
         if self._before.trace.sources or any(
@@ -66,7 +67,7 @@ class Comparer:
     def _walks(self, inputs: Inputs, mode: Mode) -> tuple[Walk, Walk]:
         (before, after), unknowns = self._entries, Unknowns()
         passed = inputs._replace(arguments=[inputs.arguments[position] for position in self._order], facts=[])
-        return Walk(before, inputs, mode, unknowns), Walk(after, passed, mode, unknowns)
+        return Walk(before, inputs, mode, unknowns, True), Walk(after, passed, mode, unknowns, False)
 
     def _number(self, is_copy: bool) -> None:
         table: dict[Hashable, int] = {}
@@ -168,7 +169,7 @@ class Comparer:
                     place = findings.where(walk.program.place(op))
                     return f"it depends on {op.name} {place} of {name}, whose result is not followed exactly"
             for event in walk.events:
-                if event.kind == "gap":
+                if event.kind == "gap" and not event.label:
                     return f"in {name}, {event.complaint()}"
         return "the programs do not certainly differ on the input that the solver found"
 
@@ -195,7 +196,9 @@ class Comparer:
         try:
             choices = [concrete_inputs(entry, model, relevant) for relevant in ((), None)]
             for inputs in choices[: 1 if choices[0].arguments == choices[1].arguments else 2]:
-                if found := difference(*self._walks(inputs, mode), self._with_contents):
+                before, after = self._walks(inputs, mode)
+                self._replayed_ops += before.steps + after.steps
+                if found := difference(before, after, self._with_contents):
                     blamed = found.before if found.after.ending == "returns" else found.after
                     blamed = found.after if blamed.ending == "returns" else blamed
                     example = as_counterexample(entry, inputs)
@@ -213,8 +216,7 @@ class Comparer:
             event.kind == "gap" and not event.label and event.holds is False for event in self._before.events
         ):
             return None
-        frames = [frame for walk in self._both for frame in walk.frames]
-        size = sum(len(frame.values) for frame in frames) + 1
+        most = self._replayed_ops + _PROBED_OPS
         # The last input that is found to differ is the smallest.
-        probe(self._entries[0], self._replay, min(_PROBED_OPS // size, _MOST_PROBES))
+        probe(self._entries[0], lambda model: self._replayed_ops < most and self._replay(model), _MOST_PROBES)
         return self._found

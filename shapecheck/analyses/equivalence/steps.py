@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from shapecheck.analyses.equivalence.walks import AT_USE, ENDLESS, Walk, has_no_trip_count
+from shapecheck.analyses.equivalence.walks import AT_USE, ENDLESS, TOO_LARGE, Walk, has_no_trip_count
 from shapecheck.interpreter.trace import Event, Scope
 from shapecheck.terms import Bool, Symbol, and_, le, substitute, symbols_of
 
@@ -58,7 +58,7 @@ def role_of(walk: Walk, event: Event, lazy: bool) -> Role | None:
     """None for an event that decides nothing. A `lazy` erasable check runs only when its witness is used."""
     match event.kind:
         case "obligation":
-            return "check" if walk.program.format == "onnx" else "need"
+            return "check" if walk.program.format == "onnx" and event.label != TOO_LARGE else "need"
         case "check" | "contract":
             return "check"
         case "erasable":

@@ -16,13 +16,16 @@ from shapecheck.interpreter.unknowns import Unknowns
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import INDEX, Op, Value, walk
 from shapecheck.requirements import Requirement
-from shapecheck.terms import Bool, Int, and_, eq, rank, with_rank
+from shapecheck.terms import Bool, Int, Shape, and_, eq, le, rank, with_rank
 
 AT_USE = "at use"
 """Labels the event of an erasable check that is put off until its witness is used."""
 
 ENDLESS = "endless"
 """Labels the gap of a loop that is not known to end."""
+
+TOO_LARGE = "too large"
+"""Labels the obligation that a result's extents fit an index."""
 
 _CHECKS_OF_ONE_BIT = ("cf.assert", "shape.cstr_require")
 
@@ -52,9 +55,12 @@ class Walk(Machine):
 
     trace: Trace
 
-    def __init__(self, entry: EntryPoint, inputs: Inputs, mode: Mode, unknowns: Unknowns) -> None:
+    def __init__(
+        self, entry: EntryPoint, inputs: Inputs, mode: Mode, unknowns: Unknowns, is_before: bool
+    ) -> None:
         super().__init__(entry.program, entry.function, mode)
         self.entry = entry
+        self._is_before = is_before
         self.unknowns = unknowns
         self.unfollowed: list[Unfollowed] = []
         self.sightings: list[Sighting] = []
@@ -109,7 +115,16 @@ class Walk(Machine):
             self.sightings += [Sighting(v, frame, guard, end, known) for v, known in zip(op.results, results)]
         if not self._watches_witnesses and len(self.events) > start and self.events[-1].kind == "erasable":
             self._watch_witnesses()
+        if self._is_before:
+            for result in results:
+                self._require_existence(op, result.shape)
         return results
+
+    def _require_existence(self, op: Op, shape: Shape) -> None:
+        """Nothing is asked of a rewrite where the original makes a tensor that cannot exist."""
+        for size in shape if isinstance(shape, tuple) else ():
+            if (fits := le(size, INDEX.limits[1])) is not True:
+                self.record("obligation", op, [Requirement(fits, "no extent can be {}", (size,))], TOO_LARGE)
 
     def with_contents(self, op: Op, value: Value) -> Tensor:
         earlier, known = self.frame.values[value], super().with_contents(op, value)
