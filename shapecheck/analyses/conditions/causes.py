@@ -13,11 +13,12 @@ from shapecheck.analyses.dimension_names import Names
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.errors import Place
 from shapecheck.prover import Prover
-from shapecheck.terms import Model, Symbol, Unranked, and_, evaluate, implies, or_, show, symbols_of, walk
+from shapecheck.prover.facts import in_order
+from shapecheck.terms import Model, Symbol, Unranked, and_, eq, evaluate, not_, or_, show, symbols_of, walk
 
 _MOST_EXAMPLES = 3
 """For each clause. Its further causes are only named."""
-_MOST_RESPECTED = 12
+_MOST_HELD = 12
 _SHARE_OF_BUDGET = 20
 
 
@@ -43,14 +44,14 @@ def causes_of(
         for position in {need.position for need in clause.sources}:
             explained[position].append(index)
     failures: list[dict[object, tuple[Need, Model | None]]] = [{} for _ in clauses]
-    prover = Prover(budget)
+    prover, accepted = Prover(budget), _accepted_sizes(clauses, needs, budget)
     for position, group in groupby(needs, lambda need: need.position):
         own = list(group)
         for index in explained.get(position, ()):
             found, key = failures[index], (own[0].event.op, own[0].event.label)
             if len(found) >= _MOST_EXAMPLES:
                 found.setdefault(key, (own[0], None))
-            elif key not in found and (failure := _failure_of(own, clauses[index], clauses, prover)):
+            elif key not in found and (failure := _failure_of(own, clauses[index], accepted, prover)):
                 found[key] = failure
         for need in own:
             prover.assume(need.condition)
@@ -63,17 +64,27 @@ def causes_of(
     ]
 
 
+def _accepted_sizes(clauses: Sequence[Clause], needs: Sequence[Need], budget: int) -> dict[Symbol, int]:
+    prover, condition = Prover(budget), and_(*[clause.condition for clause in clauses])
+    used = {unknown for need in needs for unknown in symbols_of(need.condition)}
+    unknowns = [unknown for unknown in in_order(used) if isinstance(unknown, Symbol)]
+    model = prover.counterexample(not_(condition)) if len(unknowns) <= _MOST_HELD else None
+    return {} if model is None else {unknown: evaluate(unknown, model) for unknown in unknowns}
+
+
 def _failure_of(
-    needs: list[Need], clause: Clause, clauses: Sequence[Clause], prover: Prover
+    needs: list[Need], clause: Clause, accepted: dict[Symbol, int], prover: Prover
 ) -> tuple[Need, Model | None] | None:
-    """One that breaks the clause too, and if it can, no clause on other symbols."""
-    own = symbols_of(clause.condition)
-    unrelated = [c.condition for c in clauses[:_MOST_RESPECTED] if own.isdisjoint(symbols_of(c.condition))]
-    for given in dict.fromkeys((and_(*unrelated), True)):
-        for need in needs:
-            claim = implies(given, or_(clause.condition, need.condition))
-            if not prover.proves(claim):
-                return need, prover.counterexample(claim)
+    """One that breaks the clause too, and if it can, keeps the other symbols at accepted sizes."""
+    held = [
+        eq(unknown, size) for unknown, size in accepted.items() if unknown not in symbols_of(clause.condition)
+    ]
+    for given in dict.fromkeys((and_(*held), True)):
+        with prover.scope():
+            prover.assume(given)
+            for need in needs:
+                if not prover.proves(claim := or_(clause.condition, need.condition)):
+                    return need, prover.counterexample(claim)
     return None
 
 
