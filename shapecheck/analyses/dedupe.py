@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 
 from shapecheck.analyses.entry_points import entry_points
 from shapecheck.analyses.loading import ProgramSource, load
-from shapecheck.analyses.options import CommonOptions, parse_options
+from shapecheck.analyses.options import CommonOptions, Options, parse_options
 from shapecheck.analyses.redundancy import reasons
 from shapecheck.analyses.redundancy.examples import ALONE, Example, Examples
 from shapecheck.analyses.redundancy.outline import Outline
@@ -95,6 +95,14 @@ def dedupe(
     With `certificates`, each removal also comes with an SMT-LIB 2 script that any solver can confirm.
     """
     options = parse_options(common)
+    result = _deduplicate(source, options, certificates)
+    # The original's ops are freed by now, so reading back takes no more memory.
+    if result.text != result.original:
+        _read_back(Source(result.file, result.text), options.split_input_file)
+    return result
+
+
+def _deduplicate(source: ProgramSource, options: Options, certificates: bool) -> Deduplication:
     programs = load(source, options.split_input_file)
     file = programs[0].source
     if programs[0].format != "mlir":
@@ -107,10 +115,7 @@ def dedupe(
             removed = _justifications(survey)
             results += _Account(survey, removed, certificates).results(len(its_entries))
             remove_checks(edits, survey.outline, removed, survey.named)
-    text = edits.apply()
-    if text != file.text:
-        _read_back(Source(file.name, text), options.split_input_file)
-    return Deduplication(tuple(results), text, file.text, file.name)
+    return Deduplication(tuple(results), edits.apply(), file.text, file.name)
 
 
 def _spans(programs: Sequence[Program]) -> Iterator[tuple[int, int]]:

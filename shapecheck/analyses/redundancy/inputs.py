@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Container
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.replay import as_counterexample, concrete_inputs
 from shapecheck.analyses.results import Counterexample
 from shapecheck.program import Block, Function, Region
-from shapecheck.terms import Model, symbols_of
+from shapecheck.terms import Model, default_value, symbols_of
 
 _MOST_ARGUMENTS_REPEATED = 20_000
 _FEW_ARGUMENTS = 16
@@ -33,14 +34,27 @@ class InputWriter:
 
     def changed(self, changes: Model) -> Counterexample:
         """Only the arguments that the changes touch."""
-        entry = self._entry
         positions = sorted({position for unknown in changes for position in self._positions.get(unknown, ())})
-        function, inputs, everyone = entry.function, entry.inputs, entry.function.arguments
-        part = object.__new__(EntryPoint)
-        body = Region([Block([everyone[position] for position in positions], [])])
-        part.function = Function(function.name, function.op, body, (), ())
-        part.inputs = inputs._replace(arguments=[inputs.arguments[p] for p in positions], names={}, facts=[])
+        entry = self._entry
+        function, inputs = entry.function, entry.inputs
+        arguments, values = (
+            [function.arguments[p] for p in positions],
+            [inputs.arguments[p] for p in positions],
+        )
+        if all(value.contents is None and isinstance(value.shape, tuple) and value.shape for value in values):
+            # Most are plain tensors, whose extents are numbers or symbols.
+            shapes = {a.name: [self._size(dim, changes) for dim in v.dims] for a, v in zip(arguments, values)}
+            return Counterexample(shapes, {}, {})
+        part = copy(entry)
+        part.function = Function(function.name, function.op, Region([Block(arguments, [])]), (), ())
+        part.inputs = inputs._replace(arguments=values, names={}, facts=[])
         return self._written(part, ChainMap(dict(changes), self._base))
+
+    def _size(self, dim: Any, changes: Model) -> int:
+        if isinstance(dim, int):
+            return dim
+        size: int | None = changes.get(dim, self._base.get(dim))
+        return default_value(dim) if size is None else size
 
     def whole(self, changes: Model) -> Counterexample:
         return self._written(self._entry, {**self._base, **changes})

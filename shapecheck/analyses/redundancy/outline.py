@@ -54,7 +54,6 @@ class Outline:
             if function.body:
                 self._read(function, function.body, None, None)
         self.definers = {result: op for op in self.ops for result in op.results}
-        self.uses = Counter(chain.from_iterable([op.operands for op in self.ops]))
         self.calls_from: dict[Function, list[Op]] = {function: [] for function in program.functions}
         self.calls_to: dict[Function, list[Op]] = {function: [] for function in program.functions}
         for call, callee in self.callees.items():

@@ -8,7 +8,7 @@ equalities: otherwise make one source and its equals 2, the other and its equals
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from shapecheck.analyses.redundancy.facts import NOTHING, Fact, Support
@@ -25,6 +25,14 @@ _MOST_SOURCES = 2048
 
 def _is_broadcast(term: Term) -> bool:
     return term.kind in ("stretched", "broadcast")
+
+
+def _new_parts(side: Term, known: Container[Term]) -> Sequence[Term]:
+    """The broadcasts and sources in a side that are not yet known, innermost first."""
+    if side in known:
+        return ()
+    is_one_step = not _is_broadcast(side) or (side.args[0] in known and side.args[1] in known)
+    return (side,) if is_one_step else walk((side,), known, _is_broadcast)
 
 
 def _admits(unknown: Any, low: int, high: int) -> bool:
@@ -101,7 +109,7 @@ class PairGraph:
     def _sources_of(self, side: Term) -> tuple[Term, ...] | None:
         known = self._sources
         if side not in known:
-            for term in walk((side,), known, _is_broadcast):
+            for term in _new_parts(side, known):
                 known[term] = (term,) if _is_source(term) else None
                 if _is_broadcast(term) and (a := known.get(term.args[0])) and (b := known.get(term.args[1])):
                     joined = tuple(dict.fromkeys(a + b))
@@ -114,7 +122,7 @@ class PairGraph:
             return NOTHING
         known, sources = self._guards, self._sources
         left, right = part.args
-        for term in () if left in known and right in known else walk(part.args, known, _is_broadcast):
+        for term in (*_new_parts(left, known), *_new_parts(right, known)):
             if _is_broadcast(term):
                 a, b = term.args
                 covering = self.covering(_crossed(sources[a] or (), sources[b] or ()))

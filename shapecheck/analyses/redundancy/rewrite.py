@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from shapecheck.analyses.redundancy.op_kinds import is_pure
 from shapecheck.analyses.redundancy.outline import Outline
@@ -73,14 +75,24 @@ def _define_as_all_of(edits: Edits, op: Op, witnesses: Sequence[Value]) -> None:
 
 def _left_unused(outline: Outline, removed: Iterable[Op], spared: Iterable[Value]) -> list[Op]:
     """The pure ops whose last use goes with the removed ones."""
-    uses = outline.uses.copy()
-    uses.update(spared)
+    feeding = [value for op in removed for value in op.operands]
+    pure: dict[Value, Op] = {}
+    for value in feeding:
+        if value not in pure and (definer := outline.definers.get(value)) and is_pure(definer):
+            pure |= dict.fromkeys(definer.results, definer)
+            feeding += definer.operands
+    uses = (
+        Counter(filter(pure.__contains__, chain(spared, *[op.operands for op in outline.ops])))
+        if pure
+        else {}
+    )
     gone, unused = list(removed), []
     for op in gone:
         for value in op.operands:
+            if (definer := pure.get(value)) is None:
+                continue
             uses[value] -= 1
-            definer = None if uses[value] else outline.definers.get(value)
-            if definer and is_pure(definer) and not any(uses[result] for result in definer.results):
+            if not any(map(uses.get, definer.results)):
                 gone.append(definer)
                 unused.append(definer)
     return unused
