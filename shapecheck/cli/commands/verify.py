@@ -15,6 +15,7 @@ EXAMPLES = [
     "shapecheck verify model.mlir",
     "shapecheck verify add.mlir --input 'a: n, 4' --input 'b: n, 1' --prove 'result.shape == [n, 4]'",
     "shapecheck verify models/ --assume-checks --format json",
+    "shapecheck verify model.onnx --format html -o report.html",
 ]
 
 
@@ -35,23 +36,26 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="whether a failure that needs an integer overflow is a stated limit (default) or refutes",
     )
     add_program_options(parser)
-    add_output_options(parser, ("text", "json", "sarif", "github"))
+    add_output_options(parser, ("text", "json", "sarif", "github", "html"))
 
 
 def run(arguments: Namespace) -> int:
     common = common_options(arguments)
     parse_options(common)  # A bad option is one error, not one for each file.
-    work = partial(
-        verify,
-        prove=arguments.prove,
-        assume_checks=arguments.assume_checks,
-        overflow=arguments.overflow,
-        **common,
-    )
-    parts, errors = for_each_file(work, arguments.paths)
-    verification = Verification(tuple(result for part in parts for result in part.results), tuple(errors))
-    if parts or arguments.format in ("sarif", "github"):
-        write_report(report, verification, arguments)
-    for error in {str(error): error for error in errors}.values():
+    asked = {
+        "prove": arguments.prove,
+        "assume_checks": arguments.assume_checks,
+        "overflow": arguments.overflow,
+    }
+    if arguments.format == "html":
+        from shapecheck.cli.pages import write_verified_page
+
+        verification = write_verified_page(arguments, {**asked, **common})
+    else:
+        parts, errors = for_each_file(partial(verify, **asked, **common), arguments.paths)
+        verification = Verification(tuple(result for part in parts for result in part.results), tuple(errors))
+        if parts or arguments.format in ("sarif", "github"):
+            write_report(report, verification, arguments)
+    for error in {str(error): error for error in verification.errors}.values():
         complain(error)
-    return BAD_INPUT if errors else STATUS[verification.verdict]
+    return BAD_INPUT if verification.errors else STATUS[verification.verdict]

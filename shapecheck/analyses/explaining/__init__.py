@@ -1,0 +1,1 @@
+"""Run an encoding on a sample use of its op."""
