@@ -50,6 +50,19 @@ def add_program_options(parser: ArgumentParser) -> None:
     add_encodings_option(parser)
 
 
+def add_verify_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--prove", action="append", default=[], metavar="EXPR", help="also prove this claim (repeatable)")
+    add("--assume-checks", action="store_true", help="ask only whether the rest is safe once the checks pass")
+    add(
+        "--overflow",
+        choices=("limit", "error"),
+        default="limit",
+        help="whether a failure that needs an integer overflow is a stated limit (default) or refutes",
+    )
+    add_program_options(parser)
+
+
 def add_encodings_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--encodings",
