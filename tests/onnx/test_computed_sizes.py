@@ -214,3 +214,13 @@ def test_models_that_scale_alike_are_equivalent(scale, verdict):
     after = parse(f"""g (float[n] x) => (float[?] y) <float[1] s = {{{scale}}}> {{
         z = Relu(x)  y = Resize<mode="nearest">(z, , s) }}""")
     assert shapecheck.equiv(resized(2.0), after).verdict == verdict
+
+
+def test_a_slice_of_a_constant_table_fails_once_it_reaches_a_bad_entry():
+    entries = [3, 1] * 40 + [16]
+    sliced = f"""all = Constant<value_ints={entries}>()  start = Constant<value_ints=[0]>()
+        end = Shape<start=1>(ids)  at = Slice(all, start, end)"""
+    judge = Judge(lookup(sliced))
+    assert judge.agrees_at({"ids": [1, 80]}) == [[80, 4]]
+    assert judge.agrees_at({"ids": [1, 81]}) is None
+    assert judge.verdict_holds([]).verdict == "refuted"

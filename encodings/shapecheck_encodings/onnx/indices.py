@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from shapecheck.interpreter import Context, Tensor
+from shapecheck.interpreter.values import LONGEST_SHAPE
 from shapecheck.requirements import Requirement
 from shapecheck.terms import (
     Bool,
@@ -62,6 +64,9 @@ def require_indices(
             require(index)
     elif (survey := Survey.of(op, indices)) is None:
         op.machine.gap(op.source, f"the indices of {op.name} are computed from sizes in a way not followed")
+    elif survey.is_estimated and (entries := _every_entry(op, indices)) is not None:
+        for index in entries:
+            require(index)
     else:
         for index in survey.corners(op, when):
             require(index)
@@ -72,6 +77,19 @@ def require_indices(
                 return Tensor(())
 
             op.tabulate([size if is_used else 1 for size, is_used in zip(indices.dims, survey.uses)], at)
+
+
+def _every_entry(op: Context, tensor: Tensor) -> list[Int] | None:
+    """The distinct elements of a part of a constant table, if there are few enough to look at."""
+    sizes = [size for size in tensor.dims if isinstance(size, int)]
+    if len(sizes) < len(tensor.dims) or prod(sizes) > LONGEST_SHAPE:
+        return None
+    found: dict[Int, None] = {}
+    for index in product(*map(range, sizes)):
+        if not isinstance(element := entry(op, tensor, index), int):
+            return None
+        found[element] = None
+    return list(found)
 
 
 def extremes(op: Context, tensor: Tensor) -> list[Int] | None:

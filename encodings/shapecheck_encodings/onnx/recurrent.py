@@ -28,6 +28,8 @@ def recurrent(
     is_batch_first = op.integer("layout", 0)
     if is_batch_first:
         steps, batch = batch, steps
+    if op.mnemonic != "RNN":
+        op.require(gt(batch, 0), "the input {} has an empty batch", x.dims)
     if op.mnemonic == "GRU":
         op.require(gt(steps, 0), "the input {} has no steps", x.dims)
     size = op.integer("hidden_size", 0) or ranked(op, recurrence, "the recurrence weights", 3)[2]
