@@ -54,9 +54,14 @@ def prove(
     condition = goal.requirements(meanings.__getitem__).condition
     answer = prover.decide(condition)
     model = prover.counterexample(condition) if answer.verdict == "refuted" else None
+    reason = answer.reason or "the values on which it seems to fail could not be checked"
     if model is not None:
-        values = {name: evaluate(meaning, model) for name, meaning in meanings.items()}
-        if message := _replayed_failure(goal, assumptions, values):
+        try:
+            values = {name: evaluate(meaning, model) for name, meaning in meanings.items()}
+            message = _replayed_failure(goal, assumptions, values)
+        except (OverflowError, InputError):
+            message, reason = None, "the values on which it seems to fail are too large to check"
+        if message:
             listed = {
                 name: list(value) if isinstance(value, tuple) else value for name, value in values.items()
             }
@@ -68,9 +73,7 @@ def prove(
         return Proof(
             goal.text, "proved", "", None, tuple(prover.needed(condition)) if needed else None, domain
         )
-    return Proof(
-        goal.text, "unknown", answer.reason or "no counterexample could be replayed", None, None, domain
-    )
+    return Proof(goal.text, "unknown", reason, None, None, domain)
 
 
 def _read(given: Any) -> Expression | Claim:

@@ -11,7 +11,7 @@ from shapecheck.terms.rewriting import Value, rebuild, transform
 # A symbol has an integer, and an `Extents` has a mapping from position to integer. Either may be left out.
 Model = Mapping[Symbol | Extents, Any]
 
-_HIGHEST_RANK = 1 << 16
+HIGHEST_RANK = 1 << 16
 _MOST_BITS = 12_000  # Python refuses to print numbers not much longer.
 
 
@@ -77,7 +77,7 @@ def _extent_in(model: Model, extents: Extents, position: int) -> Any:
 
 
 def _positions(count: int) -> range:
-    if count > _HIGHEST_RANK:
+    if count > HIGHEST_RANK:
         raise OverflowError("a rank is too large to evaluate")
     return range(count - 1, -1, -1)
 

@@ -161,7 +161,8 @@ _entry = _table.entries.get
 
 
 def _text_key(text: str) -> int:
-    return hash(int.from_bytes(text.encode(errors="surrogatepass"), "little"))
+    """Unlike that of a string, the hash of a tuple of numbers is the same in every process."""
+    return hash(tuple(map(ord, text)))
 
 
 _kind_keys: dict[str, int] = {}

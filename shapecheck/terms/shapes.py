@@ -294,6 +294,10 @@ def build_shape(rank: Int, extent_at: Callable[[Int], Int]) -> Shape:
     return _shape("built", (rank, position, body), maximum(rank, 0), bounds(body))
 
 
+def reverse(shape: Shape) -> Shape:
+    return build_shape(rank(shape), lambda position: extent(shape, position))
+
+
 def every_position(count: Int, holds: Callable[[Int], Bool]) -> Bool:
     """Whether `holds(p)` for every `0 <= p < count`."""
     if isinstance(count, int) and count <= _LONGEST_TUPLE:
