@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from inspect import getdoc
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from shapecheck.analyses.options import Texts, parse_options
 from shapecheck.errors import InputError, suggestion
 from shapecheck.interpreter.registry import Encoding, every_encoding, find
 from shapecheck.readers.mlir.old_syntax import current_name
+from shapecheck.readers.mlir.structure import TERMINATORS
 from shapecheck_encodings.samples import samples_of
 
 
@@ -73,8 +75,11 @@ def _named(op: str) -> list[Encoding]:
             return matches
     if found := find(current_name(name)):
         return [found]
+    if current_name(name) in TERMINATORS:
+        raise InputError(f"{name} only ends a region; explain the op that holds the region")
     choices = [names[0 if "." in name else 2] for _, names in spellings]
-    hint = suggestion(name, choices) or "; `shapecheck explain` lists the ops that have one"
+    close = get_close_matches(name, choices, n=1, cutoff=0.75)
+    hint = suggestion(name, close) or "; `shapecheck explain` lists the ops that have one"
     raise InputError(f"{name or 'an op without a name'} has no encoding{hint}")
 
 

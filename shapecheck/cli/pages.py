@@ -1,22 +1,16 @@
-"""`--format html`, for the commands that have it."""
+"""`verify --format html`. Each file is drawn in the process that verifies it."""
 
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from shapecheck.analyses.pages.commands import verified_sections
-from shapecheck.analyses.pages.sections import Section
 from shapecheck.analyses.results import FunctionResult, Verification
 from shapecheck.cli.many import for_each_file
 from shapecheck.cli.output import write_report
 from shapecheck.reports import html
-
-
-def write_page(command: str, sections: Iterable[Section], arguments: Namespace) -> None:
-    write_report(html, html.Page(command, html.parts_of(sections)), arguments)
 
 
 def write_verified_page(arguments: Namespace, options: dict[str, Any]) -> Verification:

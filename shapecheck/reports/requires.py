@@ -49,6 +49,13 @@ def _cause_json(cause: Cause) -> dict[str, Any]:
     return {"op": cause.op, **place_json(cause.place)} | {key: x for key, x in optional.items() if x}
 
 
+def as_html(conditions: InputConditions) -> str:
+    from shapecheck.analyses.pages.commands import required_section
+    from shapecheck.reports.html import page_of
+
+    return page_of("requires", map(required_section, conditions.results))
+
+
 def as_text(conditions: InputConditions, style: Style = PLAIN) -> str:
     blocks = ["\n".join(_result_lines(result, style)) for result in conditions.results]
     domains = dict.fromkeys(result.domain for result in conditions.results)

@@ -53,6 +53,13 @@ def _case_json(case: Case) -> dict[str, Any]:
     return found
 
 
+def as_html(shapes: Shapes) -> str:
+    from shapecheck.analyses.pages.commands import shapes_section
+    from shapecheck.reports.html import page_of
+
+    return page_of("shapes", map(shapes_section, shapes.results))
+
+
 def as_text(shapes: Shapes, style: Style = PLAIN) -> str:
     return "\n\n".join("\n".join(_result_lines(result, style)) for result in shapes.results)
 

@@ -154,3 +154,11 @@ def pick(op, x):
 def test_a_bad_sample_is_bad_input(sample, capsys):
     assert command(["explain", "stablehlo.add", "--sample", sample]) == 2
     assert capsys.readouterr().err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("asked", "hint"), [("linalg.matmul", "lists the ops"), ("scf.yield", "ends a region")]
+)
+def test_an_op_without_an_encoding_gets_no_far_fetched_suggestion(asked, hint):
+    with pytest.raises(shapecheck.InputError, match=hint):
+        shapecheck.explain(asked)

@@ -214,3 +214,30 @@ def test_the_maps_of_real_models_agree_with_runs_on_plain_integers(name):
                     for n, dims in inputs.items()
                 }
                 assert outcome == ("rejected" if run(entry, shapes).failure else "accepted")
+
+
+@pytest.mark.parametrize(("name", "shown"), [("shapes", "= [x_0, x_1]"), ("requires", "rejected at line 5")])
+def test_other_commands_write_the_page(name, shown, capsys):
+    assert command([name, BIAS_ADD, "--format", "html"]) == 0
+    page = capsys.readouterr().out
+    assert page.startswith("<!doctype html>") and shown in page
+
+
+def test_a_failure_late_in_a_long_loop_still_has_its_path():
+    program = """func.func @main(%x: tensor<50000xf32>, %n: index) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      scf.for %i = %c0 to %n step %c1 {
+        %e = tensor.extract %x[%i] : tensor<50000xf32>
+      }
+      return
+    }"""
+    (remark,) = section_of(program).remarks
+    assert (remark.key, remark.run.path) == (5, {1, 2, 3, 4})
+
+
+def test_a_walk_that_is_cut_short_proves_no_line_and_draws_no_map(monkeypatch):
+    monkeypatch.setattr("shapecheck.analyses.pages.listing._MOST_STEPS_SHOWN", 6)
+    section = section_of(BIAS_ADD)
+    assert {row.key: row.status for row in section.rows}[3] == "unjudged"
+    assert not section.maps and "too many ops" in section.notes[-1]

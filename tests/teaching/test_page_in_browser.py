@@ -89,8 +89,8 @@ def test_another_pair_of_symbols_can_be_chosen(browser, show):
 
 
 def test_a_removed_check_leads_to_the_one_that_justifies_it(browser, tmp_path):
-    parts = html.parts_of([deduplicated_section(shapecheck.dedupe(TWICE_CHECKED))])
-    (tmp_path / "page.html").write_text(html.as_html(html.Page("dedupe", parts)), "utf-8")
+    page = html.page_of("dedupe", [deduplicated_section(shapecheck.dedupe(TWICE_CHECKED))])
+    (tmp_path / "page.html").write_text(page, "utf-8")
     browser.open(tmp_path / "page.html")
     browser.on(".row.removed a", "click()")
     assert browser.texts(".current.kept .number") == ["2"]

@@ -52,7 +52,8 @@ def _verified(entry: EntryPoint, result: FunctionResult, given: frozenset[EventK
         remark, keys = _remark(listing, finding)
         statuses += [(key, finding.verdict if len(keys) == 1 else "unjudged") for key in keys]
         if finding.counterexample and (runs := runs + 1) <= _MOST_RUNS:
-            remark = remark._replace(run=run_of(entry, listing, finding.counterexample, keys))
+            failing = keys if finding.verdict == "refuted" else []
+            remark = remark._replace(run=run_of(entry, listing, finding.counterexample, failing))
         remarks.append(remark)
     rows = listing.rows(listing.values(observation, wording, observation.sightings), statuses)
     gates = [_gate(listing, event, given) for event in judgement.open_events]

@@ -82,8 +82,11 @@ class Listing:
         sightings: Iterable[Sighting],
         only_last: bool = False,
     ) -> dict[Key, list[ValueShape]]:
+        is_cut_short = observation.is_cut_short
         seen: dict[Value, dict[Tensor, Sighting]] = defaultdict(dict)
         for sighting in sightings:
+            if is_cut_short and sighting.scope.iteration:
+                continue  # The pass over that loop may rest on an invariant that does not hold.
             for value, tensor in zip(sighting.values, sighting.tensors):
                 if only_last:
                     seen[value].clear()

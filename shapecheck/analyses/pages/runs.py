@@ -18,17 +18,14 @@ from shapecheck.program import Value
 
 
 def run_of(entry: EntryPoint, listing: Listing, example: Counterexample, failing: Collection[Key]) -> Run:
-    """The run ends at the first failure on one of the `failing` rows, if the replay shows one."""
+    """The run ends at the first failure on one of the `failing` rows, or at its own end without any."""
     concrete = copy(entry)
     concrete.inputs = _inputs(entry, example)
     observation = observed(concrete, replays=True)
     events = observation.trace.events
-    broken = (
-        at
-        for at, event in enumerate(events)
-        if event.is_violated and event.kind != "limit" and listing.key(event.op) in failing
-    )
-    end = next(broken, len(events))
+    suspects = [at for at, e in enumerate(events) if e.kind != "limit" and listing.key(e.op) in failing]
+    # In a loop that is too long to run, no event is plainly false.
+    end = next((at for at in suspects if events[at].is_violated), suspects[-1] if suspects else len(events))
     sightings = [sighting for sighting in observation.sightings if sighting.position <= end]
     values = listing.values(observation, Wording(entry, observation.trace), sightings, only_last=True)
     return Run(values, frozenset(_path(listing, events[end]) if end < len(events) else ()))

@@ -16,7 +16,7 @@ EXAMPLES = [
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="an MLIR or ONNX file, or - for standard input")
     add_program_options(parser)
-    add_output_options(parser)
+    add_output_options(parser, ("text", "json", "html"))
 
 
 def run(arguments: Namespace) -> int:

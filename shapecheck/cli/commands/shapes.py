@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="show only this value; @function:NAME is one in a called function (repeatable)",
     )
     add_program_options(parser)
-    add_output_options(parser)
+    add_output_options(parser, ("text", "json", "html"))
 
 
 def run(arguments: Namespace) -> int:

@@ -7,7 +7,7 @@ from shapecheck.analyses.options import parse_options
 from shapecheck.analyses.results import Verification
 from shapecheck.analyses.verify import verify
 from shapecheck.cli.many import for_each_file
-from shapecheck.cli.options import add_output_options, add_program_options, common_options
+from shapecheck.cli.options import add_output_options, add_verify_options, common_options
 from shapecheck.cli.output import BAD_INPUT, STATUS, complain, write_report
 from shapecheck.reports import verify as report
 
@@ -20,22 +20,13 @@ EXAMPLES = [
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
+    parser.add_argument(
         "paths",
         nargs="+",
         metavar="PATH",
         help="an MLIR or ONNX file, a folder of them, or - for standard input",
     )
-    add("--prove", action="append", default=[], metavar="EXPR", help="also prove this claim (repeatable)")
-    add("--assume-checks", action="store_true", help="ask only whether the rest is safe once the checks pass")
-    add(
-        "--overflow",
-        choices=("limit", "error"),
-        default="limit",
-        help="whether a failure that needs an integer overflow is a stated limit (default) or refutes",
-    )
-    add_program_options(parser)
+    add_verify_options(parser)
     add_output_options(parser, ("text", "json", "sarif", "github", "html"))
 
 

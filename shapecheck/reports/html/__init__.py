@@ -14,7 +14,7 @@ from shapecheck.errors import InputError
 from shapecheck.reports.html.markup import badge, tag, text
 from shapecheck.reports.html.section import section_body
 
-_OPEN_AT_FIRST = 3
+_MOST_OPEN = 3
 
 
 class Part(NamedTuple):
@@ -24,6 +24,8 @@ class Part(NamedTuple):
     function: str
     status: Status | None
     headline: str
+    gist: str
+    """The first finding, for as long as the section is closed."""
     body: str
 
 
@@ -38,8 +40,16 @@ def parts_of(sections: Iterable[Section]) -> list[Part]:
     parts = []
     for number, section in enumerate(sections):
         prefix = f"s{sha256(section.file.encode(errors='backslashreplace')).hexdigest()[:8]}-{number}"
-        parts.append(Part(*section[:4], section_body(section, prefix)))
+        first = next((each for each in section.remarks if each.status == section.status), None)
+        is_on_line = first and first.key and section.rows[0].node is None
+        gist = f"line {first.key}: " * bool(is_on_line) + first.message if first else ""
+        parts.append(Part(*section[:4], gist, section_body(section, prefix)))
     return parts
+
+
+def page_of(command: str, sections: Iterable[Section]) -> str:
+    """For one file."""
+    return as_html(Page(command, parts_of(sections)))
 
 
 def as_html(page: Page) -> str:
@@ -87,8 +97,9 @@ def _header(page: Page, subject: str) -> str:
 
 
 def _sections(parts: Sequence[Part]) -> Iterable[str]:
-    """What needs attention comes first, and open."""
+    """What needs attention comes first. Many sections start closed, and so are their own index."""
     ranks = {"refuted": 0, "unknown": 1}
+    urgent = sum(part.status in ranks for part in parts)
     several_files = len({part.file for part in parts}) > 1
     for at, part in enumerate(sorted(parts, key=lambda part: ranks.get(part.status or "", 2))):
         words = [
@@ -96,7 +107,8 @@ def _sections(parts: Sequence[Part]) -> Iterable[str]:
             tag("code", text(f"@{part.function}")) if part.function else "",
             text(part.headline),
             tag("small", text(part.file)) if several_files else "",
+            tag("small", text(part.gist, 160), class_="gist"),
         ]
         summary = tag("summary", tag("h2", " ".join(filter(None, words))))
-        is_open = at == 0 or (at < _OPEN_AT_FIRST and part.status not in ("proved", "bounded"))
+        is_open = len(parts) <= _MOST_OPEN or at < urgent <= _MOST_OPEN
         yield tag("details", summary + part.body, class_="section", open="" if is_open else None)

@@ -17,6 +17,7 @@ from shapecheck.reports.verify import input_text
 _ROWS_IN_A_CHUNK = 100
 _MOST_CARDS = 40
 _MOST_LINKS = 30
+_MOST_VALUES = 16
 _LONGEST_MESSAGE = 4000
 _NOTEWORTHY = ("refuted", "unknown", "unjudged", "limit", "required", "kept", "removed")
 
@@ -38,10 +39,7 @@ class _Writer:
 
     def body(self) -> str:
         section = self._section
-        # Kept and removed checks are many, and say all that they have to say on their rows.
-        listed = [
-            (at, each) for at, each in enumerate(section.remarks) if each.status not in ("kept", "removed")
-        ]
+        listed = [(at, each) for at, each in enumerate(section.remarks) if each.status != "kept"]
         cards = [self._card(at, remark) for at, remark in listed[:_MOST_CARDS]]
         if len(listed) > _MOST_CARDS:
             cards.append(
@@ -163,8 +161,18 @@ class _Writer:
         )
 
 
+def _is_static(value: ValueShape) -> bool:
+    return all(isinstance(size, int) for case in value.cases for size in case.shape)
+
+
 def _descriptions(row: Row, values: Sequence[ValueShape]) -> Iterator[str]:
     sigil = "%" if row.node is None else ""
+    if len(values) > _MOST_VALUES:
+        # A model's weights are arguments too, and would drown the sizes that matter.
+        shown = sorted(values, key=_is_static)[:_MOST_VALUES]
+        yield from _descriptions(row, shown)
+        yield f"and {len(values) - len(shown)} more"
+        return
     for value in values:
         # The length of a vector goes without saying beside its contents.
         if description := re.sub(r": \[\d*\] = ", " = ", describe(value)):
