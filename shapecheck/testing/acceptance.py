@@ -24,6 +24,7 @@ from shapecheck.readers.expressions import Expression, NamedTensor
 from shapecheck.requirements import Requirements
 from shapecheck.symbolic import Dim
 from shapecheck.testing.conditions import Several, as_texts
+from shapecheck.testing.frames import hides_frames
 from shapecheck.testing.programs import ReadingOptions, failure_text, in_text
 
 __tracebackhide__ = __unittest = True
@@ -40,6 +41,7 @@ class StrictVerifier(Verifier):
         self._given = frozenset[EventKind]({"assumption", "definition"})
 
 
+@hides_frames
 def assert_accepts(
     source: ProgramSource,
     sizes: Mapping[str, Size | Sequence[Size]] | None = None,

@@ -16,8 +16,8 @@ from shapecheck.reports.prove import as_text
 from shapecheck.symbolic.claims import Claim
 from shapecheck.symbolic.values import as_dim, as_shape
 from shapecheck.testing.conditions import Reading, Several, Stated, read, read_all
+from shapecheck.testing.frames import hides_frames
 
-# pytest and unittest each leave the frames of such a module out of a failure's traceback.
 __tracebackhide__ = __unittest = True
 
 
@@ -28,11 +28,13 @@ class ClaimOptions(TypedDict, total=False):
     budget: int
 
 
+@hides_frames
 def assert_holds(claim: Stated, **options: Unpack[ClaimOptions]) -> None:
     """The claim is true for every size that the assumptions allow."""
     _expect_proof(read(claim), options)
 
 
+@hides_frames
 def assert_equal(left: Any, right: Any, **options: Unpack[ClaimOptions]) -> None:
     """Two dimensions, or two shapes, are always equal. Either may be a function that computes one."""
 
@@ -43,6 +45,7 @@ def assert_equal(left: Any, right: Any, **options: Unpack[ClaimOptions]) -> None
     _expect_proof(_applied("{} == {}", compare, [left, right]), options)
 
 
+@hides_frames
 def assert_broadcastable(*operands: Any, **options: Unpack[ClaimOptions]) -> None:
     """The shapes always broadcast together. An operand that is a bare name is a shape of any rank."""
     if len(operands) < 2:
@@ -53,6 +56,7 @@ def assert_broadcastable(*operands: Any, **options: Unpack[ClaimOptions]) -> Non
     _expect_proof(_applied(template, symbolic.broadcastable, operands), options)
 
 
+@hides_frames
 def assert_safe(
     function: Callable[..., object], *arguments: Any, assume: Several = (), budget: int = DEFAULT_BUDGET
 ) -> None:
@@ -62,6 +66,7 @@ def assert_safe(
     _judge(proof, assumptions, {"budget": budget})
 
 
+@hides_frames
 def assert_refuted(claim: Stated, **options: Unpack[ClaimOptions]) -> Counterexample:
     """Some size breaks the claim. Returns a small one."""
     goal, assumptions = read(claim), read_all(options.get("assume", ()))

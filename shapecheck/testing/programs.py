@@ -10,6 +10,7 @@ from shapecheck.analyses.results import Counterexample, Verification
 from shapecheck.analyses.verify import verify
 from shapecheck.reports.verify import as_text
 from shapecheck.testing.conditions import Several, as_texts
+from shapecheck.testing.frames import hides_frames
 
 __tracebackhide__ = __unittest = True
 
@@ -42,6 +43,7 @@ def in_text(options: ReadingOptions) -> CommonOptions:
     return written  # type: ignore[no-any-return]
 
 
+@hides_frames
 def assert_verifies(source: ProgramSource, **options: Unpack[VerifyOptions]) -> Verification:
     """No input makes the program fail on shapes, and each claim in `prove` holds."""
     verification = verify(source, **in_text(options))
@@ -50,6 +52,7 @@ def assert_verifies(source: ProgramSource, **options: Unpack[VerifyOptions]) -> 
     return verification
 
 
+@hides_frames
 def assert_can_fail(source: ProgramSource, **options: Unpack[VerifyOptions]) -> Counterexample:
     """Some input makes the program fail, or breaks a claim in `prove`. Returns a small one."""
     verification = verify(source, **in_text(options))
@@ -58,6 +61,7 @@ def assert_can_fail(source: ProgramSource, **options: Unpack[VerifyOptions]) -> 
     return verification.counterexample
 
 
+@hides_frames
 def assert_no_redundant_checks(source: ProgramSource, **options: Unpack[ProgramOptions]) -> None:
     """Each of the program's checks is the first to catch some input."""
     from shapecheck.analyses.dedupe import dedupe
@@ -73,6 +77,7 @@ def assert_no_redundant_checks(source: ProgramSource, **options: Unpack[ProgramO
         raise AssertionError("\n".join(lines))
 
 
+@hides_frames
 def assert_equivalent(before: ProgramSource, after: ProgramSource, **options: Unpack[ProgramOptions]) -> None:
     """A rewrite keeps the shape behaviour, as `equiv` defines it."""
     from shapecheck.analyses.equiv import equiv

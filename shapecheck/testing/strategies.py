@@ -22,6 +22,7 @@ from shapecheck.interpreter.inputs import named
 from shapecheck.prover import Prover
 from shapecheck.testing.acceptance import StrictVerifier
 from shapecheck.testing.conditions import Several, Stated, condition_of, meanings, read_all
+from shapecheck.testing.frames import hides_frames
 from shapecheck.testing.programs import ProgramOptions, in_text
 from shapecheck.testing.solutions import Bounds, Solutions
 
@@ -84,6 +85,7 @@ def rejected_inputs(source: ProgramSource, **options: Unpack[InputOptions]) -> s
     return st.deferred(lambda: _for_program(source, dict(options), False))
 
 
+@hides_frames
 def _for_constraints(constraints: Sequence[Stated], options: Any, accepted: bool) -> st.SearchStrategy[Any]:
     demands, assumptions = read_all(constraints), read_all(options.pop("assume", ()))
     shapes, smallest, bounds = texts(options.pop("shapes", ())), options.pop("min_dim", 1), _bounds(options)
@@ -109,6 +111,7 @@ def _for_constraints(constraints: Sequence[Stated], options: Any, accepted: bool
     return _drawing(_inhabited(spaces, subject, smallest, bounds), checked)
 
 
+@hides_frames
 def _for_program(source: ProgramSource, options: Any, accepted: bool) -> st.SearchStrategy[Sizes]:
     bounds = _bounds(options)
     parsed = parse_options({"min_dim": 1, **in_text(options)})

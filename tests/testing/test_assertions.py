@@ -162,8 +162,10 @@ def test_fails_with_the_reason_and_without_our_frames(assertion, message):
 
 @pytest.mark.parametrize(("assertion", "kind", "message"), MISTAKES)
 def test_a_mistake_is_an_error(assertion, kind, message):
-    with pytest.raises(kind, match=message):
+    with pytest.raises(kind, match=message) as failure:
         assertion()
+    if kind is InputError:
+        assert {entry.path.name for entry in failure.traceback.filter(failure)} == {"test_assertions.py"}
 
 
 def test_a_refutation_gives_its_counterexample():
@@ -199,3 +201,16 @@ def test_a_jax_export_rejects_what_its_assertions_do():
     assert_accepts(exported, {"arg0": [range(1, 9), range(2, 65, 2)]})
     with pytest.raises(AssertionError, match=r"arg0: \[1, 3\]"):
         assert_accepts(exported, {"arg0": [1, range(2, 65)]})
+
+
+def test_an_mlir_module():
+    ir = pytest.importorskip("jaxlib.mlir.ir")
+    from jax.interpreters.mlir import make_ir_context
+
+    with make_ir_context():
+        module = ir.Module.parse(ASSERTS_EVEN)
+        assert_accepts(module, {"arg0": ["2*n"]})
+        assert_no_redundant_checks(module)
+        assert_equivalent(module, ASSERTS_EVEN)
+        with pytest.raises(AssertionError, match="odd"):
+            assert_accepts(module)
