@@ -174,6 +174,9 @@ def shift(*, left: bool = False, unsigned: bool = False) -> Rule:
             def scaled(number: Int) -> Int:
                 return integers.by_power_of_two(amount, type, lambda n: number * n if left else number // n)
 
+            if operand.shape != () and not isinstance(amount, int):
+                # A case for each amount of each element would swamp the solver.
+                return op.estimate(type)
             if left and op.known(or_(lt(amount, 0), ge(amount, type.bits))):
                 return value
             if left:

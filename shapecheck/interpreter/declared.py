@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from shapecheck.interpreter.values import LONGEST_SHAPE, Tensor
 from shapecheck.program import INDEX, Type
-from shapecheck.terms import Int, Unranked, eq, le, rank, with_rank
+from shapecheck.terms import Int, Unranked, eq, is_bool, le, rank, with_rank
 
 if TYPE_CHECKING:
     from shapecheck.interpreter.context import Context
@@ -34,6 +34,9 @@ def conform(op: Context, value: Tensor, declared: Type) -> Tensor:
         op.expect(value.shape == (), f"gives a tensor where it declares {declared}")
     if kind != "undeclared" and value.element is not (element := declared.scalar):
         follows = element.kind in ("int", "witness") or element.kind == value.element.kind
+        if isinstance(value.contents, tuple) and value.contents and not isinstance(value.contents[0], int):
+            # A malformed op may pass conditions on as integers, or integers as conditions.
+            follows &= is_bool(value.contents[0]) == element.is_bool
         contents, span = (value.contents, value.span) if follows else (None, None)
         value = Tensor(value.shape, contents, span, element, value.valid, value.why_invalid)
     # A scalar gets its symbol at once, so that all its uses agree.
