@@ -92,6 +92,13 @@ def _kept_json(check: KeptCheck) -> dict[str, Any]:
     }
 
 
+def as_html(report: Report) -> str:
+    from shapecheck.analyses.pages.commands import deduplicated_section
+    from shapecheck.reports.html import page_of
+
+    return page_of("dedupe", [deduplicated_section(report.result)])
+
+
 def as_text(report: Report, style: Style = PLAIN) -> str:
     deduplication, lines = report.result, []
     for result in deduplication.results:

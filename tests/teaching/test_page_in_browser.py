@@ -2,10 +2,7 @@
 
 import pytest
 
-import shapecheck
-from shapecheck.analyses.pages.commands import deduplicated_section
 from shapecheck.cli import run as command
-from shapecheck.reports import html
 from tests.support import CORPUS, needs_corpus
 from tests.teaching.browser import CHROMIUM, Browser
 from tests.teaching.programs import BIAS_ADD, TWICE_CHECKED, adds
@@ -89,8 +86,10 @@ def test_another_pair_of_symbols_can_be_chosen(browser, show):
 
 
 def test_a_removed_check_leads_to_the_one_that_justifies_it(browser, tmp_path):
-    page = html.page_of("dedupe", [deduplicated_section(shapecheck.dedupe(TWICE_CHECKED))])
-    (tmp_path / "page.html").write_text(page, "utf-8")
+    (path := tmp_path / "twice.mlir").write_text(TWICE_CHECKED)
+    assert (
+        command(["dedupe", str(path), "--check", "--format", "html", "-o", str(tmp_path / "page.html")]) == 1
+    )
     browser.open(tmp_path / "page.html")
     browser.on(".row.removed a", "click()")
     assert browser.texts(".current.kept .number") == ["2"]

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--certificates", action="store_true", help="put each removal's proof in the report, as SMT-LIB 2")
     add("--certificate-dir", metavar="FOLDER", help="write each removal's proof to a file in this folder")
     add_program_options(parser)
-    add_output_options(parser, ("text", "json", "sarif", "github"))
+    add_output_options(parser, ("text", "json", "sarif", "github", "html"))
 
 
 def run(arguments: Namespace) -> int:
