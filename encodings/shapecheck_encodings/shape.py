@@ -76,9 +76,14 @@ def from_extents(op: Context, *sizes: Tensor) -> Tensor:
     return _result(op, vector(tuple(size.item for size in sizes)), sizes)
 
 
-@encoding(["shape.from_extent_tensor", "shape.to_extent_tensor"], "shape -> shape", keeps_errors=True)
+@encoding(
+    ["shape.from_extent_tensor", "shape.to_extent_tensor"],
+    "shape|contents -> shape|contents",
+    keeps_errors=True,
+)
 def convert_shape(op: Context, shape: Tensor) -> Tensor:
     """The same extents. An extent tensor cannot hold an error."""
+    op.expect(eq(rank(shape.shape), 1) is True and not shape.element.is_bool, "needs a vector of extents")
     return _result(op, vector(shape.extents), [shape])
 
 
@@ -86,6 +91,7 @@ def convert_shape(op: Context, shape: Tensor) -> Tensor:
 def value_as_shape(op: Context, value: Tensor) -> Tensor:
     """The contents of a one-dimensional integer tensor, as a shape."""
     needs = Requirements()
+    op.expect(not value.element.is_bool, "needs integers, not i1")
     needs(eq(rank(value.shape), 1), "a tensor of shape {} does not hold a shape", value.shape)
     extents = broadcasting.valid_extents(needs, () if needs.condition is False else value.extents)
     return _result(op, vector(extents), [value], needs)

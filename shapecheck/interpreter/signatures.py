@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from shapecheck.program import Type
+from shapecheck.program import INDEX, Type
 
 
 def _holds_integers(type: Type) -> bool:
@@ -20,7 +20,7 @@ def _is_scalable(type: Type) -> bool:
 
 def _is_shape(type: Type) -> bool:
     is_vector = type.kind == "tensor" and (type.dims is None or len(type.dims) == 1)
-    return type.kind == "shape" or (is_vector and _holds_integers(type) and not type.scalar.is_bool)
+    return type.kind == "shape" or (is_vector and type.scalar == INDEX)
 
 
 def _is_number(type: Type) -> bool:
