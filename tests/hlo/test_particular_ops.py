@@ -250,3 +250,12 @@ def test_a_malformed_attribute_is_bad_input():
     text = Use("transpose", [Data((2, 3))], opened(2), {"permutation": array([1, 1])}).function()
     with pytest.raises(InputError, match=r"2:3: stablehlo.transpose needs distinct axes .* not \[1, 1\]"):
         verify(text)
+
+
+def test_a_kernel_may_not_be_empty():
+    layout = {"dimension_numbers": "#stablehlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>"}
+    groups = {"feature_group_count": 1, "batch_group_count": 1}
+    use = Use("convolution", [Data((1, 1, 4)), Data((1, 1, 0))], opened(3), layout | groups)
+    assert outcome(use) is None
+    (finding,) = findings(use.function(dynamic=True), inputs=["a0: 1, 1, n", "a1: 1, 1, k"])
+    assert finding.counterexample.dimensions["k"] == 0

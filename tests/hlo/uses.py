@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.hlo.writing import COMPARATOR, Data, Known, Use, array, dense, reducer
 
-FAMILIES = {}
+BUILDERS, FAMILIES = {}, {}
 
 
 class Pick:
@@ -25,8 +25,11 @@ class Pick:
     def shape(self, least=0, most=3):
         return [self.one(2, 3, 1, 4, 5, 6, 0) for _ in range(self.number(least, most))]
 
+    def shuffled(self, entries):
+        return self.draw(st.permutations(entries))
+
     def axes(self, rank, count=None):
-        return self.draw(st.permutations(range(rank)))[: self.number(0, rank) if count is None else count]
+        return self.shuffled(range(rank))[: self.number(0, rank) if count is None else count]
 
     def nearly(self, entries, low=0):
         """The entries, now and then with one of them changed."""
@@ -38,6 +41,7 @@ class Pick:
 
 
 def family(build):
+    BUILDERS[build.__name__] = build
     FAMILIES[build.__name__] = st.composite(lambda draw: build(Pick(draw)))()
     return build
 

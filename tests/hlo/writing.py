@@ -67,14 +67,15 @@ class Use(NamedTuple):
             else:
                 types.append(tensor([None if dynamic else size for size in given.shape], given.element))
                 arguments.append(f"%a{i}: {types[-1]}")
+        results = ", ".join(tensor(*result) for result in self.results)
+        names = ", ".join(f"%r{i}" for i in range(len(self.results)))
+        lines.append(f"{names} = {self.call([f'%a{i}' for i in range(len(types))], types)}")
+        body = "\n  ".join([*lines, f"return {names} : {results}"])
+        return f"func.func @main({', '.join(arguments)}) -> ({results}) {{\n  {body}\n}}\n"
+
+    def call(self, operands, types):
         name = self.name if "." in self.name else f"stablehlo.{self.name}"
-        operands = ", ".join(f"%a{i}" for i in range(len(types)))
         regions = f"({', '.join(self.regions)})" if self.regions else ""
         attributes = ", ".join(f"{key} = {value}" for key, value in self.attributes.items())
         results = ", ".join(tensor(*result) for result in self.results)
-        names = ", ".join(f"%r{i}" for i in range(len(self.results)))
-        lines.append(
-            f'{names} = "{name}"({operands}) {regions} {{{attributes}}} : ({", ".join(types)}) -> ({results})'
-        )
-        body = "\n  ".join([*lines, f"return {names} : {results}"])
-        return f"func.func @main({', '.join(arguments)}) -> ({results}) {{\n  {body}\n}}\n"
+        return f'"{name}"({", ".join(operands)}) {regions} {{{attributes}}} : ({", ".join(types)}) -> ({results})'

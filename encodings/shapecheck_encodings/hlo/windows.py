@@ -39,8 +39,9 @@ def _require_positive(op: Context, noun: str, entries: Sequence[Int]) -> None:
         op.require(gt(entry, 0), "the {} {} must be positive", noun, entries)
 
 
-def _positions(op: Context, dims: Sequence[Int], window: Window) -> Dims:
+def pooled(op: Context, dims: Sequence[Int], window: Window) -> Dims:
     """How many places the window takes along each axis."""
+    _require_positive(op, "window sizes", window.sizes)
     _require_positive(op, "strides", window.strides)
     _require_positive(op, "dilations", window.base_dilations)
     _require_positive(op, "dilations", window.dilations)
@@ -51,11 +52,6 @@ def _positions(op: Context, dims: Sequence[Int], window: Window) -> Dims:
         reach = op.simplify(dilated(window.sizes[axis], window.dilations[axis]))
         counts.append(op.simplify(window_count(padded, reach, window.strides[axis])))
     return tuple(counts)
-
-
-def pooled(op: Context, dims: Sequence[Int], window: Window) -> Dims:
-    _require_positive(op, "window sizes", window.sizes)
-    return _positions(op, dims, window)
 
 
 def _padding(op: Context, count: int) -> list[int]:
@@ -93,7 +89,7 @@ def _convolved(op: Context, image: Tensor, kernel: Tensor, padding: Sequence[Int
     for name, entries in zip(names, lists):
         # MLIR reads a `dynamic_conv` with this fault, and fails on it only once the padding is known.
         op.require(len(entries) == rank - 2, "{} is {}, for {} spatial axes", name, entries, rank - 2)
-    extents = (batch, outputs, *_positions(op, spatial, Window(sizes, strides, base, dilations, padding)))
+    extents = (batch, outputs, *pooled(op, spatial, Window(sizes, strides, base, dilations, padding)))
     order = _layout(op, fields, "output", ("batch", "feature"), rank)
     return Tensor(tuple(extents[order.index(axis)] for axis in range(rank)))
 
