@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from math import prod
 
 import pytest
 
@@ -68,6 +69,12 @@ MATRICES = ["len(a) >= 2", "len(b) >= 2", "broadcastable(a[:-2], b[:-2])"]
         ("b == c", ["a + b == a + c"]),
         ("prod(a) % a[-1] == 0 and prod(a) % a[0] == 0", ["len(a) >= 1", "prod(a) >= 1"]),
         ("(prod(a) == 0) == (0 in a)", []),
+        ("prod(a[:i]) * prod(a[i:j]) * prod(a[j:]) == prod(a)", ["i <= j"]),
+        ("prod(a[:i] + a[i+1:]) * a[i] == prod(a)", ["i < len(a)"]),
+        ("prod(a[::-1]) == prod(a)", []),
+        ("prod(broadcast(a, b)) % prod(a) == 0", ["broadcastable(a, b)", "prod(a) > 0"]),
+        ("broadcast([1]*n + a, a) == [1]*n + a", []),
+        ("prod(a) >= 1", ["all(d >= 1 for d in a)"]),
         ("a[::-1][::-1] == a", []),
     ],
 )
@@ -140,3 +147,32 @@ def test_the_command_gives_the_same_json_under_any_hash_seed():
     assert len({run.stdout for run in runs}) == 1
     (finding,) = json.loads(runs[0].stdout)["results"][0]["findings"]
     assert eval("1024*a + 577*b + c*d", {}, finding["counterexample"]["values"]) == 66113
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "prod(a[:i]) * prod(a[i:j]) * prod(a[j:]) == prod(a)",
+        "i >= len(a) or prod(a[:i] + a[i+2:]) * a[i] == prod(a)",
+        "prod(a[:i]) * prod(a[-i:]) <= prod(a) or 0 in a",
+    ],
+)
+def test_slices_that_overlap_or_leave_a_gap_do_not_multiply_to_the_whole(claim):
+    values = shapecheck.prove(claim, shapes="a").counterexample.values
+    assert not eval(claim, {"prod": prod}, values)
+
+
+def test_axes_that_play_no_part_are_left_out_of_a_counterexample():
+    proof = shapecheck.prove(
+        "prod(broadcast(s, t)) >= prod(s)", assume="broadcastable(s, t)", shapes=["s", "t"]
+    )
+    assert proof.counterexample.values == {"s": [], "t": [0]}
+
+
+@pytest.mark.parametrize(("claim", "assume"), [("len(s) < 100000", []), ("prod(s) > 0", ["len(s) == 2**64"])])
+def test_a_rank_too_high_to_write_out_is_unknown(claim, assume):
+    assert shapecheck.prove(claim, assume=assume, shapes="s").verdict == "unknown"
+
+
+def test_a_polynomial_that_crashes_z3_is_unknown():
+    assert shapecheck.prove("(a + b + c + d + e + f)**64 != 77", budget=100_000).verdict == "unknown"

@@ -20,6 +20,7 @@ class _ReadableWriter(Writer):
     def __init__(self) -> None:
         super().__init__()
         self._taken: set[str] = set()
+        self._declared = self.texts
 
     def name(self, term: Term) -> str:
         """A quoted name. The `$` keeps it from those that solvers define, since quoting does not."""
@@ -61,7 +62,8 @@ class _ReadableWriter(Writer):
 
     def _inline(self, x: Any, bound: dict[Symbol, str]) -> str:
         """The text of a term under a quantifier, with a `let` for each part that depends on it."""
-        outside = dict(self.texts)
+        # The names of an enclosing `let` would be captured here, or be out of scope in a `define-fun-rec`.
+        outside, self.texts = self.texts, dict(self._declared)
         self.texts.update(bound.items())
         bindings: list[str] = []
         for term in t.walk((x,), self.texts, lambda term: not is_opaque(term)):

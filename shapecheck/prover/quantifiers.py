@@ -19,6 +19,7 @@ _ROUNDS = 3
 _MOST_POSITIONS = 24
 _MOST_PAIRS = 28
 _LONGEST_SPELLED_OUT = 8
+_MOST_POSITIONS_SPELLED_OUT = 256
 
 
 def is_opaque(term: Term) -> bool:
@@ -51,6 +52,8 @@ def _spelled_out(formulas: Sequence[Bool], highest_rank: int) -> list[Bool]:
         seen.update(new)
         for term in new:
             limit = highest_rank + max(t.bounds(_length(term))[0] or 0, 0)
+            if limit > _MOST_POSITIONS_SPELLED_OUT:
+                continue
             found.append(t.le(_length(term), limit))
             if isinstance(term, BoolTerm):
                 found.append(t.iff(term, t.and_(*[holds_at(term, position) for position in range(limit)])))
@@ -103,13 +106,16 @@ class _Instances:
                 self.found[t.implies(statement, holds_at(statement, position))] = None
 
     def _factor_lemmas(self) -> None:
-        """An element count is a multiple of each extent."""
+        """An element count is a multiple of each extent, and of the count of what was broadcast to it."""
         terms = ground_terms(self.formulas)
         for shape, count in self.counted.items():
             for divisor in [term.args[1] for term in terms if term.kind == "div" and term.args[0] is count]:
                 positions = [term.args[1] for term in ground_terms([divisor]) if term.kind == "at"]
                 is_extent = t.or_(*[t.eq(divisor, t.extent_from_back(shape, p)) for p in positions])
                 self.found[t.implies(is_extent, t.eq(count % divisor, 0))] = None
+                if shape.kind == "broadcast" and divisor in (t.element_count(arg) for arg in shape.args):
+                    fits = t.broadcastable(*map(plain, shape.args))
+                    self.found[t.implies(fits, t.eq(count % divisor, 0))] = None
 
     def _count_lemmas(self) -> None:
         for _ in range(_ROUNDS):
@@ -125,6 +131,8 @@ class _Instances:
         for (a, a_count), (b, b_count) in islice(combinations(self.counted.items(), 2), _MOST_PAIRS):
             if not t.symbols_of(a).isdisjoint(t.symbols_of(b)) or len(self.counted) <= 4:
                 self.found[t.implies(t.same_shape(a, b), t.eq(a_count, b_count))] = None
+                if "built" in (a.kind, b.kind):
+                    self.found[t.implies(t.same_shape(a, t.reverse(b)), t.eq(a_count, b_count))] = None
 
 
 def _edges(statement: BoolTerm) -> Iterator[Int]:

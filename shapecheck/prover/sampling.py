@@ -86,7 +86,7 @@ def column_of(
 
 
 @cache
-def _noise(column: int, count: int) -> list[int]:
+def noise(column: int, count: int) -> list[int]:
     """Fixed pseudo-random 32-bit numbers."""
     state, numbers = column * 7919 + count, []
     for _ in range(count):
@@ -98,11 +98,11 @@ def _noise(column: int, count: int) -> list[int]:
 @cache
 def _offsets(column: int, stage: int) -> list[int]:
     """Distances from a symbol's simplest value: tiny at stage 0, and then of growing magnitudes."""
-    noise = _noise(column, _ROWS[stage])
+    numbers = noise(column, _ROWS[stage])
     if stage == 0:
-        return [row if row < 2 else n % (2 + row * row // 32) for row, n in enumerate(noise)]
+        return [row if row < 2 else n % (2 + row * row // 32) for row, n in enumerate(numbers)]
     widest = 6 if stage == 1 else 22
-    return [(n >> 8) % (2 << n % 256 % (1 + row * widest // len(noise))) for row, n in enumerate(noise)]
+    return [(n >> 8) % (2 << n % 256 % (1 + row * widest // len(numbers))) for row, n in enumerate(numbers)]
 
 
 def _values(unknown: Unknown, column: int, stage: int, landmarks: Sequence[int] = ()) -> Column:
@@ -111,13 +111,13 @@ def _values(unknown: Unknown, column: int, stage: int, landmarks: Sequence[int] 
     offsets = _offsets(column % _DISTINCT_COLUMNS, stage)
     values = [base + offset for offset in offsets] if base else list(offsets)
     if low is None or low < base:
-        noise = _noise(column % _DISTINCT_COLUMNS + _DISTINCT_COLUMNS, len(offsets))
+        numbers = noise(column % _DISTINCT_COLUMNS + _DISTINCT_COLUMNS, len(offsets))
         rarity = 8 if low == 0 else 1 if high == base else 3
-        for row in compress(range(len(noise)), [n % rarity == 0 for n in noise]):
+        for row in compress(range(len(numbers)), [n % rarity == 0 for n in numbers]):
             values[row] = base - offsets[row] if low is None else max(base - offsets[row], low)
     if landmarks:
         choices = [*landmarks, *[bound for bound in (low, high) * 3 if bound is not None]]
-        for row, n in enumerate(_noise(column % _DISTINCT_COLUMNS + 2 * _DISTINCT_COLUMNS, len(offsets))):
+        for row, n in enumerate(noise(column % _DISTINCT_COLUMNS + 2 * _DISTINCT_COLUMNS, len(offsets))):
             if n % 4 < row % 4:
                 values[row] = intervals.nearest((low, high), choices[(n >> 8) % len(choices)])
     if high is not None and max(values) > high:
@@ -155,9 +155,7 @@ def satisfying_samples(
             columns[unknown] = [dict(enumerate(row)) for row in zip(*by_position)]
         elif unknown in ranks:
             small = _values(unknown, index, 0)
-            columns[unknown] = [
-                small[n % len(small)] for n in _noise(index % _DISTINCT_COLUMNS, _ROWS[stage])
-            ]
+            columns[unknown] = [small[n % len(small)] for n in noise(index % _DISTINCT_COLUMNS, _ROWS[stage])]
         else:
             columns[unknown] = _values(unknown, index, stage, landmarks)
     rows = satisfying_rows(formulas, columns, fixed)

@@ -1,6 +1,6 @@
 """Deciding whether a reduced goal can hold, cheapest method first, and keeping a model of the facts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ from shapecheck.prover.cases import Cases, rule_out_by_digits, rule_out_by_remai
 from shapecheck.prover.facts import Unknown, in_order, simplest, symbols_in
 from shapecheck.prover.knowledge import Knowledge
 from shapecheck.prover.reasoning import is_impossible, settle
+from shapecheck.prover.roots import model_at_a_root
 from shapecheck.prover.sampling import satisfying_samples
 from shapecheck.prover.shrinking import shrink, size_of
 from shapecheck.terms import Bool, BoolTerm, Extents, Symbol
@@ -22,6 +23,7 @@ _SPLITS = 10
 _STEPS = 24
 _MOST_STEPS = 200
 _MOST_VARIED = 4
+_MOST_ROUNDS = 6
 
 
 class Search:
@@ -46,21 +48,46 @@ class Search:
         if is_impossible(self.knowledge, goal):
             return False
         varied = _outermost_unknowns(goal)
-        touching = self.knowledge.touching
-        local: list[Bool] = [goal, *{fact: None for u in in_order(varied) for fact in touching.get(u, ())}]
+        local = [goal, *self._facts_on(varied)]
         if repairing or self.repair() is True:
             if not repairing and self._is_witnessed(goal):
                 return {}
             for stage in (0, 1):
                 if samples := satisfying_samples(local, self.witness, stage, varied):
                     return shrink(local, samples[0], self.witness) if small else samples[0]
-        if self._solve([goal, *near], None, False) is False:
+        has_witness = repairing or not self.knowledge.unchecked
+        if has_witness and len(symbols_in([goal, *near])) <= 2 * _MOST_VARIED:
+            if (found := self._solve_adding_facts(goal, near, small)) is not None:
+                return found
+        elif self._solve([goal, *near], None, False) is False:
             return False
-        if repairing or not self.knowledge.unchecked:
+        if has_witness:
             outcome = self._solve(local, varied, small)
             if isinstance(outcome, dict):
                 return outcome
         return self._solve([goal, *self.knowledge.connected(goal)], None, small)
+
+    def _facts_on(self, unknowns: Iterable[Unknown]) -> list[Bool]:
+        touching = self.knowledge.touching
+        return list({fact: None for unknown in in_order(unknowns) for fact in touching.get(unknown, ())})
+
+    def _solve_adding_facts(self, goal: BoolTerm, near: list[Bool], small: bool) -> "Outcome | None":
+        """Of many facts on few symbols, take only those that a model of the others breaks."""
+        formulas = [goal, *near]
+        for _ in range(_MOST_ROUNDS):
+            outcome = self._solve(formulas, None, small)
+            if not isinstance(outcome, dict):
+                return False if outcome is False else None
+            model = self.witness | outcome
+            values: dict[t.Term, Any] = {}
+            try:
+                broken = [fact for fact in self._facts_on(outcome) if not t.evaluate(fact, model, values)]
+            except OverflowError:
+                break
+            if not broken:
+                return outcome
+            formulas += broken[:_NEARBY]
+        return None
 
     def _solve(self, formulas: list[Bool], varied: frozenset[Unknown] | None, small: bool) -> "Outcome":
         """The first formula is the goal. Unknowns that are not `varied` keep the witness's values."""
@@ -82,6 +109,8 @@ class Search:
             return False
         if outcome is None:
             solved = self._ask_solver(formulas, varied is None)
+            if isinstance(solved, str) and varied is None:
+                solved = model_at_a_root(formulas) or solved
             if not isinstance(solved, dict):
                 return solved
             unknowns = in_order(symbols_in(formulas))

@@ -1,6 +1,6 @@
 """Making a model small, and its extents nonzero."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -27,7 +27,7 @@ def size_of(model: Model) -> tuple[int, int]:
 def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) -> dict[Unknown, Any]:
     """Move each value of the model towards its simplest, for as long as the formulas hold."""
     unknowns = in_order(model)
-    if any(isinstance(unknown, Extents) for unknown in unknowns):
+    if has_shapes := any(isinstance(unknown, Extents) for unknown in unknowns):
         ranks = rank_unknowns(t.walk(formulas))
         unknowns.sort(key=lambda unknown: unknown not in ranks)
     touching: dict[Unknown, list[Bool]] = {unknown: [] for unknown in unknowns}
@@ -40,10 +40,12 @@ def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) ->
                 current[unknown] = fixed[unknown]
     current |= model
     _level(formulas, current, [u for u in unknowns if isinstance(u, Symbol)])
+    if has_shapes:
+        _shorten(formulas, current, model)
     moves: list[tuple[Unknown, int | None]] = [
         (unknown, position)
         for unknown in unknowns
-        for position in (sorted(model[unknown], reverse=True) if isinstance(unknown, Extents) else [None])
+        for position in (sorted(current[unknown], reverse=True) if isinstance(unknown, Extents) else [None])
     ]
     idle = 0
     for unknown, position in moves * _MOST_PASSES:
@@ -78,6 +80,25 @@ def _level(formulas: Sequence[Bool], model: dict[Unknown, Any], symbols: list[Sy
     }
     if rows := satisfying_rows(formulas, columns, model):
         model.update((symbol, column[rows[0]]) for symbol, column in columns.items())
+
+
+def _shorten(formulas: Sequence[Bool], model: dict[Unknown, Any], varied: Container[Unknown]) -> None:
+    """Take one axis out of all shapes of unknown rank, or out of one, while the formulas still hold."""
+    shapes = [
+        term.args
+        for term in t.walk(formulas)
+        if term.kind == "unknown" and all(arg in varied for arg in term.args)
+    ]
+    for group in [shapes, *([shape] for shape in shapes)]:
+        longest = max((model[rank] for rank, _ in group), default=0)
+        for axis in reversed(range(min(longest, _NEARBY))):
+            shorter = dict(model)
+            for rank, extents in group:
+                if model[rank] > max(axis, rank.low or 0):
+                    shorter[rank] = model[rank] - 1
+                    shorter[extents] = {p - (p > axis): v for p, v in model[extents].items() if p != axis}
+            if satisfying_rows(formulas, {}, shorter):
+                model.update(shorter)
 
 
 def _lower(formulas: list[Bool], model: dict[Unknown, Any], unknown: Unknown, position: int | None) -> bool:

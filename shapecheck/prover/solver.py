@@ -1,15 +1,17 @@
 """Asking Z3 about reduced formulas."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 from shapecheck import terms as t
 from shapecheck.prover import z3_library
 from shapecheck.prover.facts import Unknown, symbols_in
-from shapecheck.prover.quantifiers import ground_terms, lemmas
-from shapecheck.prover.sampling import rank_unknowns, satisfying_rows
+from shapecheck.prover.quantifiers import ground_terms, is_opaque, lemmas
+from shapecheck.prover.sampling import rank_unknowns, satisfying_rows, satisfying_samples
+from shapecheck.prover.slices import with_counts_in_pieces
 from shapecheck.prover.smtlib import Writer
-from shapecheck.terms import Bool, Symbol
+from shapecheck.terms import Bool, Symbol, Term
 from shapecheck.terms.polynomials import is_nonlinear
 
 Outcome = dict[Unknown, Any] | bool | str  # A model, False if there is none, or why that is not known.
@@ -37,6 +39,8 @@ _LATER_TRIES = (
 _LINEAR = (_Strategy(1.0, False, {}),)
 # A problem with more terms than this gets a budget in proportion.
 _USUAL_SIZE = 500
+_HIGHEST_DEGREE = 32
+_MOST_MONOMIALS = 5_000
 
 
 def solve(formulas: Sequence[Bool], budget: int, rules_out: Callable[[], bool] = lambda: False) -> Outcome:
@@ -45,6 +49,8 @@ def solve(formulas: Sequence[Bool], budget: int, rules_out: Callable[[], bool] =
     `rules_out` is another way to prove that, which is tried when the first short tries fail.
     """
     hints = lemmas(formulas)
+    if hints and _is_ruled_out_in_pieces(formulas, budget):
+        return False
     outcome = _attempt([*formulas, *hints], budget, _FIRST_TRIES)
     if isinstance(outcome, str):
         outcome = not rules_out() and _attempt([*formulas, *hints], budget, _LATER_TRIES)
@@ -66,6 +72,22 @@ def solve(formulas: Sequence[Bool], budget: int, rules_out: Callable[[], bool] =
     return outcome if _is_confirmed(formulas, outcome) else reason
 
 
+def _is_ruled_out_in_pieces(formulas: Sequence[Bool], budget: int) -> bool:
+    parts = [part for formula in formulas for part in t.conjuncts(formula)]
+    plain = [part for part in parts if not any(map(is_opaque, ground_terms([part])))]
+
+    def holds(condition: Bool) -> bool:
+        failure = [t.not_(condition), *plain]
+        return condition is True or (
+            not satisfying_samples(failure, {}, 1) and is_soon_unsatisfiable(failure, budget)
+        )
+
+    pieces = with_counts_in_pieces(parts, holds)
+    return pieces != parts and (
+        False in pieces or is_soon_unsatisfiable([*plain, *pieces, *lemmas(pieces)], budget)
+    )
+
+
 def is_soon_unsatisfiable(formulas: Sequence[Bool], budget: int) -> bool:
     return _attempt(formulas, budget, _FIRST_TRIES) is False
 
@@ -79,6 +101,8 @@ def _attempt(formulas: Sequence[Bool], budget: int, tries: Sequence[_Strategy]) 
     budget = budget * max(len(terms), _USUAL_SIZE) // _USUAL_SIZE
     if not any(map(is_nonlinear, terms)):
         tries = _LINEAR if tries is _FIRST_TRIES else ()
+    elif _is_explosive(terms):
+        tries = [tries[0]._replace(apart=True)]
     for strategy in tries:
         writer = Writer(strategy.names_quotients)
         writer.declare(formulas)
@@ -88,6 +112,20 @@ def _attempt(formulas: Sequence[Bool], budget: int, tries: Sequence[_Strategy]) 
         if values is not None:
             return values if isinstance(values, bool) else _model(writer, values, formulas)
     return OUT_OF_BUDGET
+
+
+def _is_explosive(terms: list[Term]) -> bool:
+    """Whether a polynomial is so large once multiplied out that Z3 could crash on it."""
+    sizes: dict[Term, tuple[int, int]] = {}  # The degree, and the number of monomials.
+    for term in terms:
+        sizes[term] = 1, 1
+        if term.kind in ("sum", "product"):
+            degrees, counts = zip(*map(sizes.__getitem__, term.args))
+            is_sum = term.kind == "sum"
+            sizes[term] = (max(degrees), sum(counts) + 1) if is_sum else (sum(degrees), prod(counts))
+            if sizes[term][0] > _HIGHEST_DEGREE or (not is_sum and sizes[term][1] > _MOST_MONOMIALS):
+                return True
+    return False
 
 
 def _model(writer: Writer, values: dict[str, int], formulas: Sequence[Bool]) -> dict[Unknown, Any]:

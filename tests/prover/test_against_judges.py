@@ -152,3 +152,11 @@ def test_cvc5_proves_an_exported_law_for_every_rank():
     a, b = t.shape_symbol("a"), t.shape_symbol("b")
     commutes = t.same_shape(t.broadcast(a, b), t.broadcast(b, a))
     assert cvc5_answer(script([(t.broadcastable(a, b), "checked")], commutes, "commutes")) == "unsat"
+
+
+def test_an_element_count_under_a_quantifier_is_exported_with_its_meaning():
+    s = t.shape_symbol("s")
+    tails = t.every_position(
+        t.rank(s), lambda p: t.le(t.element_count(t.take_back(s, p // 2 + 1)), 6 + p // 2)
+    )
+    assert cvc5_answer(script([(t.eq(t.rank(s), 1), "rank")], tails, "tails")) != "unsat"

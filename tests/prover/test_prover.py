@@ -174,3 +174,10 @@ z3_library.check(text, 4_000_000_000, {})
             assert "KeyboardInterrupt" in process.communicate(timeout=20)[1]
         finally:
             process.kill()
+
+
+def test_many_facts_on_few_symbols_all_hold_in_a_counterexample():
+    prover = assuming(*[t.ne(h + step * w, k + step) for step in range(1, 150)], t.ge(h * w, k))
+    model = prover.counterexample(t.ne(h + 150 * w, k + 150))
+    a, b, c = (t.evaluate(x, model) for x in (h, w, k))
+    assert [step for step in range(1, 151) if a + step * b == c + step] == [150] and a * b >= c

@@ -130,3 +130,9 @@ def test_threads_share_terms():
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(build, range(4))
     assert others == [first] * 3
+
+
+def test_the_order_of_operands_does_not_depend_on_the_order_of_writing():
+    """Read as numbers, these two names have one hash."""
+    a, b = t.symbol("arg8.shape[0]"), t.symbol("arg0.shape[1]")
+    assert a * b is b * a

@@ -139,7 +139,8 @@ class _Builder:
             first = first.left
         value = self.plain(first)
         for step in reversed(steps):
-            self._meter.check(value)
+            if not isinstance(step.op, ast.Add | ast.Sub):
+                self._meter.check(value)
             value = self._arithmetic(step, value, self.plain(step.right))
         return value
 

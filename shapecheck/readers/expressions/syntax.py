@@ -21,7 +21,7 @@ _HINTS = {
     r"&&|\|\|": "; write 'and' and 'or'",
     r"\b(lambda|is|from|class|global)\b": '; a name that is a Python keyword is written %"name"',
 }
-_TOO_LONG = f"at most {LONGEST_CHAIN} operations may follow one another"
+_TOO_LONG = f"at most {LONGEST_CHAIN:,} operations may follow one another"
 
 
 class Syntax:
