@@ -46,9 +46,12 @@ def _has_empty_tensor(example: Counterexample) -> bool:
 
 
 class Verifier:
+    contract = CONTRACT
+    """The kinds of event that are taken as given."""
+
     def __init__(self, entry: EntryPoint, assume_checks: bool = False, overflow_fails: bool = False) -> None:
         self._entry = entry
-        self._given = WITH_CHECKS if assume_checks else CONTRACT
+        self._given = WITH_CHECKS if assume_checks else self.contract
         self._overflow_fails = overflow_fails
         self._findings: dict[object, Finding] = {}
         self._limit: Finding | None = None
@@ -73,7 +76,8 @@ class Verifier:
                 raise
             refuse_contradictions(entry, self._walk(exact=True), self._given)
         prover = self._judge_ideal(trace)
-        if self._possible_overflows and not self._failures:
+        is_cut_short = any(e.kind == "gap" and e.op is entry.function.op for e in trace.events[-1:])
+        if self._possible_overflows and not self._failures and not is_cut_short:
             self._judge_overflows(trace, prover)
         if self._worth_probing and not self._failures:
             self._probe(trace)

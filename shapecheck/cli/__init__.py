@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from shapecheck.cli.output import BAD_INPUT, OUR_FAULT, complain
+from shapecheck.cli.progress import progress
 from shapecheck.errors import InputError
 from shapecheck.version import VERSION
 
@@ -47,7 +48,12 @@ def run(words: Sequence[str]) -> int:
     """Run a command line, and return its exit status."""
     try:
         arguments = _parser(words).parse_args(words)
-        status: int = arguments.run(arguments)
+        if "-" not in words or not sys.stdin.isatty():
+            progress.start()
+        try:
+            status: int = arguments.run(arguments)
+        finally:
+            progress.stop()
         sys.stdout.flush()
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else BAD_INPUT

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import sys
+import signal
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
 from shapecheck.analyses.loading import files_under
+from shapecheck.cli.progress import progress
 from shapecheck.errors import InputError
 
 Result = TypeVar("Result")
@@ -49,7 +50,6 @@ def _all_outcomes(attempt: Callable[[str], Result], files: list[str]) -> list[Re
         or sum(map(os.path.getsize, files)) < _WORTH_SHARING_BYTES
     ):
         return _with_progress(map(attempt, files), files)
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     # Ctrl-C ends a worker silently, and the main process reports it.
@@ -60,13 +60,8 @@ def _all_outcomes(attempt: Callable[[str], Result], files: list[str]) -> list[Re
 
 
 def _with_progress(outcomes: Iterable[Result], files: list[str]) -> list[Result]:
-    if len(files) < 2 or not sys.stderr.isatty():
-        return list(outcomes)
     done: list[Result] = []
-    try:
-        for outcome in outcomes:
-            done.append(outcome)
-            print(f"\r{len(done)} of {len(files)} files", end="", file=sys.stderr, flush=True)
-    finally:
-        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    for outcome in outcomes:
+        done.append(outcome)
+        progress.detail = f"{len(done)} of {len(files)} files"
     return done

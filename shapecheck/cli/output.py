@@ -8,6 +8,7 @@ from argparse import Namespace
 from types import ModuleType
 from typing import TextIO
 
+from shapecheck.cli.progress import progress
 from shapecheck.errors import InputError, Place
 from shapecheck.reports.terminal import PLAIN, Style, error_text
 
@@ -21,6 +22,7 @@ def style_for(stream: TextIO) -> Style:
 
 
 def complain(error: InputError) -> None:
+    progress.stop()
     print(error_text(error, style_for(sys.stderr)), file=sys.stderr)
 
 
@@ -57,11 +59,13 @@ def write_rewrite(program: str, report: ModuleType, result: object, arguments: N
     if to_file or arguments.format == "text":
         write(program, arguments.output)
     stream = sys.stdout if to_file or arguments.format != "text" else sys.stderr
+    progress.stop()
     stream.write(rendered(report, result, arguments.format, style_for(stream)))
 
 
 def write(text: str, path: str | None) -> None:
     """A file is replaced whole or not at all."""
+    progress.stop()
     try:
         if path is None or path == "-":
             sys.stdout.write(text)

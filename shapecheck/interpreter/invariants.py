@@ -20,12 +20,15 @@ from shapecheck.terms import (
     Shape,
     Symbol,
     and_,
+    bounds,
     eq,
+    every_position,
     ge,
     implies,
     is_bool,
     ite,
     le,
+    ne,
     rebuild,
     same_shape,
     substitute,
@@ -99,7 +102,11 @@ class Invariant:
         for path, relations in self._relations.items():
             self._relations[path] = [holds for holds in relations if proves(holds(after, counter + 1))]
             kept &= len(self._relations[path]) == len(relations)
-        guesses = {path: self._guess_formulas(path, counter, after[path]) for path in self._probed}
+        guesses = {
+            path: self._guess_latch(path, counter, after[path])
+            + self._guess_formulas(path, counter, after[path])
+            for path in self._probed
+        }
         for path, start in self._start.items():
             if path in guesses:
                 # One that depends on another may get its formula once the other has one.
@@ -135,6 +142,22 @@ class Invariant:
                     _bounded(path, compare, end) for end in near for compare in (le, ge)
                 ]
         return bool(self._candidates)
+
+    def _guess_latch(self, path: Path, counter: Symbol, after: Int) -> list[Formula]:
+        """A bit that stays once it is cleared, or set, tells whether any earlier iteration did that."""
+        start, probe = self._start[path], self._current[path]
+        if not isinstance(probe, Symbol) or bounds(probe) != (0, 1):
+            return []
+        stuck = 0 if substitute(after, {probe: 0}) == 0 else 1
+        free = substitute(after, {probe: 1 - stuck})
+        is_latch = substitute(after, {probe: stuck}) == stuck
+        if not is_latch or not self.is_settled(free, counter) or counter not in symbols_of(free):
+            return []
+
+        def is_spared(iteration: Int) -> Bool:
+            return ne(substitute(free, {counter: iteration}), stuck)
+
+        return [lambda k: ite(and_(ne(start, stuck), every_position(k, is_spared)), 1 - stuck, stuck)]
 
     def _guess_formulas(self, path: Path, counter: Symbol, after: Int) -> list[Formula]:
         start, step = self._start[path], unwrapped(after) - self._current[path]
@@ -215,7 +238,7 @@ class Invariant:
                 for i, entry in enumerate(entries)
             )
 
-        extents = (0, INDEX.limits[1])
+        extents = unknowns.carried_extents
         shape: Shape | None = sequence("shape", value.shape, extents)
         if shape is None:
             shape = unknowns.sequence(source, None, *extents, "loop")

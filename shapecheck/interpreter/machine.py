@@ -22,8 +22,8 @@ from shapecheck.terms import Bool, and_
 
 Outcome = TypeVar("Outcome")
 
-MOST_STEPS = 3_000_000
-"""Ops interpreted for one entry point, counting each call and each pass over a loop."""
+MOST_STEPS = 1_000_000
+"""Ops interpreted again for one entry point, in further calls and passes over loops."""
 
 _TERMINATORS = frozenset({"return", "yield", "assuming_yield", "condition", "in_parallel"})
 
@@ -75,6 +75,7 @@ class Machine:
         """How many times the loops being unrolled repeat the current op."""
         self.steps = 0
         self.summaries = Summaries() if mode.summarise else None
+        self._visited: set[Block] = set()
         self._checks = 0
         self._interned: dict[Tensor, Tensor] = {}
         # Both grow and shrink like stacks, so that leaving a scope forgets what it established.
@@ -99,7 +100,7 @@ class Machine:
             results = None
         except (_OutOfSteps, RecursionError) as problem:
             self.scope, self.frame = root, entry
-            too_long = f"it runs more than {MOST_STEPS:,} ops"
+            too_long = f"it repeats more than {MOST_STEPS:,} ops"
             self.gap(function.op, too_long if isinstance(problem, _OutOfSteps) else "it nests too deeply")
         return Trace(self.events, results, self.frames, self.unknowns.sources)
 
@@ -211,7 +212,8 @@ class Machine:
         return None
 
     def run_block(self, block: Block, has_terminator: bool = True) -> list[Tensor]:
-        self.steps += len(block.ops)
+        self.steps += len(block.ops) * (block in self._visited)
+        self._visited.add(block)
         if self.steps > MOST_STEPS:
             raise _OutOfSteps
         values, before, remembered = self.frame.values, self.before, self._results

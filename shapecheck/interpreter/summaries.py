@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from shapecheck.interpreter.machine import Machine
 
 _CALLS_BEFORE_SUMMARY = 32
+_STEPS_BEFORE_WRAPPING = 50_000
 
 
 class Summaries:
@@ -30,10 +31,13 @@ class Summaries:
             return None
         actual: dict[Symbol, Int] = {}
         general = [_generalised(value, v.type, actual) for value, v in zip(arguments, callee.arguments)]
-        key = (callee, *general)
+        # On ideal integers each overflow is an event, so a function that has one gets no summary. Wrapping
+        # gives it one, but makes a limit look like any other failure, so that is a last resort.
+        wraps = machine.steps > _STEPS_BEFORE_WRAPPING
+        key = (callee, wraps, *general)
         if key not in self._known:
             self._known[key] = None  # In case of recursion.
-            self._known[key] = _summarise(machine, callee, general)
+            self._known[key] = _summarise(machine, callee, general, wraps)
         formulas = self._known[key]
         return None if formulas is None else [_specialised(value, actual) for value in formulas]
 
@@ -75,9 +79,10 @@ def _generalised(value: Tensor, declared: Type, actual: dict[Symbol, Int]) -> Te
     return value._replace(shape=tuple(dims))
 
 
-def _summarise(caller: Machine, callee: Function, arguments: list[Tensor]) -> list[Tensor] | None:
-    # On ideal integers each overflow is an event, so a function that has one gets no summary.
-    machine = type(caller)(caller.program, callee, caller.mode._replace(replay=False, exact=False))
+def _summarise(
+    caller: Machine, callee: Function, arguments: list[Tensor], wraps: bool
+) -> list[Tensor] | None:
+    machine = type(caller)(caller.program, callee, caller.mode._replace(replay=False, exact=wraps))
     machine.summaries, machine.steps = caller.summaries, caller.steps
     trace = machine.run(arguments)
     caller.steps = machine.steps

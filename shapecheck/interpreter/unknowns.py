@@ -19,6 +19,9 @@ _LARGEST = INDEX.limits[1]
 
 
 class Unknowns:
+    carried_extents = (0, _LARGEST)
+    """The range of an extent that a loop changes."""
+
     def __init__(self) -> None:
         self.sources: dict[object, Op] = {}
 

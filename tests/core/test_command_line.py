@@ -115,3 +115,20 @@ def test_standard_input_and_a_closed_pipe():
         process.stdin.write(CHECKED.encode())
         process.stdin.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_slow_work_shows_progress_on_a_terminal():
+    import os
+    import pty
+
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "shapecheck", "verify", "-"]
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": {**os.environ, "TERM": "xterm"}}
+    with subprocess.Popen(command, stderr=terminal, cwd=ROOT, **options) as process:
+        # It waits for its input, which comes only once progress has shown.
+        assert os.read(screen, 100).startswith(b"\r\x1b[Kworking, ")
+        assert process.communicate(SAFE.encode())[0].startswith(b"proved")
+    assert os.read(screen, 1000).endswith(b"\r\x1b[K")
+    os.close(screen)
+    os.close(terminal)

@@ -211,3 +211,14 @@ def test_forall_checks_every_tile():
     )
     assert failing_input(verified("%x: $V", body, "$V", assume="x.size > 8")) == {"x": [9]}
     assert is_proved(verified("%x: $V", body, "$V", assume="x.size % 4 == 0", prove="r.shape == x.shape"))
+
+
+def test_a_call_tree_that_may_overflow_is_summarised_too():
+    head = "func.func private @level{}(%n: index) -> index {{\n{}\nreturn %r : index\n}}\n"
+    twice = "%m = call @level{0}(%n) : (index) -> index\n%r = call @level{0}(%m) : (index) -> index"
+    bodies = [
+        "%one = arith.constant 1 : index\n%r = arith.addi %n, %one : index",
+        *map(twice.format, range(30)),
+    ]
+    others = "".join(head.format(depth, body) for depth, body in enumerate(bodies))
+    assert is_proved(verified("%n: index", "%r = call @level30(%n) : (index) -> index", "index", others))
