@@ -95,12 +95,17 @@ class Program(Graph):
             kind = self.random.choice(_CATALOGUE)
             node = CASES[kind](Draw(self.random, kind))._replace(opset=_OPSET)
             model, shapes = single_node(node)
-            is_numeric = all(getattr(given, "dtype", None) != "object" for given in node.inputs)
-            if is_numeric and (at_home := (runtime := Runtime(model)).shapes(shapes)):
+            data = [given for given in node.inputs if isinstance(given, Data)]
+            # Many of ONNX Runtime's rarer kernels read past the end of an empty tensor.
+            is_safe = kind in _COMMON.split() or all(0 not in given.shape for given in data)
+            is_numeric = all(given.dtype != "object" for given in data)
+            if is_safe and is_numeric and (at_home := (runtime := Runtime(model)).shapes(shapes)):
                 break
         else:
             return []
-        made, extent, number = model.graph.node[-1], self.formulas(least=1), self.formulas()
+        made, extent = model.graph.node[-1], self.formulas(least=1)
+        # ONNX Runtime does not notice a negative size there.
+        number = extent if kind == "CenterCropPad" else self.formulas()
         for at, given in enumerate(node.inputs):
             if isinstance(given, Data):
                 made.input[at] = self.filled(
