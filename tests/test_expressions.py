@@ -76,7 +76,7 @@ def test_an_expression_means_what_it_does_in_python(text, m, n, s):
         ("(2**64)**64 > n", "at most 1024 bits"),
         ("n" + " // 2**64" * 17 + " > 0", "at most 1024 bits"),
         ("(n**64)**2 > 0", "at most 64 unknown factors"),
-        ("n" + " + n" * 2000 + " > 0", "at most 2,000 operations"),
+        ("n" + " + n" * 1000 + " > 0", "at most 1,000 operations"),
         ("all(n > i for i in range(2000))", "at most 1024 entries"),
         ("n" + "".join(f" % {k}" for k in range(490, 2, -1)), "at most 50,000 parts"),
         ("all(all(i < j for i in s) for j in s)", "no other loop"),

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from shapecheck.terms.division import divide, floor_div, floor_mod
+from shapecheck.terms.intervals import contains
 from shapecheck.terms.nodes import BINDERS, Int, IntTerm, Term, bounds, walk
 from shapecheck.terms.polynomials import factors_of, from_parts, linear_parts, split_multiple
 
@@ -31,6 +32,7 @@ class _Printer:
         self.names, self.limit = names, limit
         self.texts: dict[Term, _Text] = {}
         self.too_long: set[Term] = set()
+        self.risks: dict[Any, int] = {}  # How deeply operations nest on which Python may raise.
 
     def whole(self, x: Any) -> str:
         return self.cut(self.listed(x) if isinstance(x, tuple) else self.text(x))[0]
@@ -44,6 +46,9 @@ class _Printer:
         if not isinstance(x, Term):
             return str(x), _ATOM if x >= 0 else _PRODUCT
         for term in walk((x,), self.texts):
+            self.risks[term] = _may_raise(term) + max(
+                (self.risks.get(arg, 0) for arg in term.args), default=0
+            )
             is_too_long = not self.too_long.isdisjoint(term.args)
             elided = is_too_long and term.height < x.height - _LEVELS_KEPT
             text = ("...", _ATOM) if elided else self.compose(term)
@@ -92,7 +97,9 @@ class _Printer:
             case "not":
                 return f"not {at(args[0], _ATOM)}", _NOT
             case "and" | "or":
-                return f" {kind} ".join(sorted(at(arg, _NOT) for arg in args)), _AND if kind == "and" else _OR
+                # A guard such as `n == 0` must come before the division or the index that it protects.
+                parts = sorted((self.risks[arg], at(arg, _NOT)) for arg in args)
+                return f" {kind} ".join(text for _, text in parts), _AND if kind == "and" else _OR
             case "same":
                 return " == ".join(sorted(at(arg, _SUM) for arg in args)), _COMPARISON
             case "at":
@@ -156,6 +163,10 @@ class _Printer:
             left, right, constant, operator = right, left, -constant, operator.replace(">", "<")
         sides = _bracketed(self.added(left, 0), _SUM), _bracketed(self.added(right, -constant), _SUM)
         return f" {operator} ".join(sides), _COMPARISON
+
+
+def _may_raise(term: Term) -> bool:
+    return term.kind == "at" or (term.kind == "div" and contains(bounds(term.args[1]), 0))
 
 
 def _remainder_in(x: Int) -> tuple[int, Int, Int, Int] | None:

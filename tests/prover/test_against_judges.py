@@ -157,6 +157,6 @@ def test_cvc5_proves_an_exported_law_for_every_rank():
 def test_an_element_count_under_a_quantifier_is_exported_with_its_meaning():
     s = t.shape_symbol("s")
     tails = t.every_position(
-        t.rank(s), lambda p: t.le(t.element_count(t.take_back(s, p // 2 + 1)), 6 + p // 2)
+        t.rank(s), lambda p: t.le(t.element_count(t.take_back(s, p // 2 + 1)), t.extent_from_back(s, p // 2))
     )
-    assert cvc5_answer(script([(t.eq(t.rank(s), 1), "rank")], tails, "tails")) != "unsat"
+    assert cvc5_answer(script([(t.eq(t.rank(s), 1), "rank")], tails, "tails")) in ("unsat", "unknown")

@@ -136,3 +136,8 @@ def test_the_order_of_operands_does_not_depend_on_the_order_of_writing():
     """Read as numbers, these two names have one hash."""
     a, b = t.symbol("arg8.shape[0]"), t.symbol("arg0.shape[1]")
     assert a * b is b * a
+
+
+def test_a_guard_is_printed_before_what_python_would_raise_on():
+    assert t.show(t.or_(t.eq(w, 0), t.eq(h % w, 0))) == "w == 0 or h % w == 0"
+    assert t.show(t.not_(t.same_shape(t.shape_symbol("a"), (3,)))) == "len(a) != 1 or a[-1] != 3"

@@ -8,7 +8,7 @@ from shapecheck.terms import Term, walk
 from shapecheck.terms.evaluation import HIGHEST_RANK
 
 LONGEST_EXPRESSION = 20_000
-LONGEST_CHAIN = 2_000
+LONGEST_CHAIN = 1_000
 DEEPEST_EXPRESSION = 100
 LARGEST_BITS = 1024
 HIGHEST_DEGREE = 64
