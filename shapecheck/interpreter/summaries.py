@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from shapecheck.interpreter.machine import Machine
 
 _CALLS_BEFORE_SUMMARY = 32
-_STEPS_BEFORE_WRAPPING = 50_000
+_STEPS_BEFORE_WRAPPING = 10_000
 
 
 class Summaries:

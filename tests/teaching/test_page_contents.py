@@ -1,5 +1,7 @@
 """What the page says of each line, of a failing run, and of sizes."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -237,7 +239,9 @@ def test_a_failure_late_in_a_long_loop_still_has_its_path():
 
 
 def test_a_walk_that_is_cut_short_proves_no_line_and_draws_no_map(monkeypatch):
-    monkeypatch.setattr("shapecheck.analyses.pages.listing._MOST_STEPS_SHOWN", 6)
-    section = section_of(BIAS_ADD)
+    monkeypatch.setattr("shapecheck.analyses.pages.listing._MOST_STEPS_SHOWN", 1)
+    twice = "  %c0 = arith.constant 0 : index\n  %c1 = arith.constant 1 : index\n  %c2 = arith.constant 2 : index\n"
+    twice += "  scf.for %i = %c0 to %c2 step %c1 {\n    %j = arith.addi %i, %c1 : index\n  }\n  %x_shape ="
+    section = section_of(Path(BIAS_ADD).read_text().replace("  %x_shape =", twice))
     assert {row.key: row.status for row in section.rows}[3] == "unjudged"
     assert not section.maps and "too many ops" in section.notes[-1]
