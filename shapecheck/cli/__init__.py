@@ -37,9 +37,17 @@ def main() -> NoReturn:
     # A program is millions of objects that live until exit, so collecting or freeing them is wasted time.
     gc.set_threshold(10_000_000, 50, 100)
     sys.setrecursionlimit(20_000)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # This has been reported. Python flushes again at exit, which would change the status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     sys.exit(status)
 
@@ -54,7 +62,6 @@ def run(words: Sequence[str]) -> int:
             status: int = arguments.run(arguments)
         finally:
             progress.stop()
-        sys.stdout.flush()
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else BAD_INPUT
     except InputError as error:
@@ -63,8 +70,6 @@ def run(words: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output again at exit, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _CLOSED_PIPE
     except Exception:
         import traceback

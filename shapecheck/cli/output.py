@@ -58,9 +58,10 @@ def write_rewrite(program: str, report: ModuleType, result: object, arguments: N
     to_file = arguments.output not in (None, "-")
     if to_file or arguments.format == "text":
         write(program, arguments.output)
-    stream = sys.stdout if to_file or arguments.format != "text" else sys.stderr
-    progress.stop()
-    stream.write(rendered(report, result, arguments.format, style_for(stream)))
+    if to_file or arguments.format != "text":
+        write(rendered(report, result, arguments.format, style_for(sys.stdout)), None)
+    else:
+        sys.stderr.write(rendered(report, result, arguments.format, style_for(sys.stderr)))
 
 
 def write(text: str, path: str | None) -> None:

@@ -132,3 +132,12 @@ def test_slow_work_shows_progress_on_a_terminal():
     assert os.read(screen, 1000).endswith(b"\r\x1b[K")
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(("redirection", "status"), [(">&-", 0), ("2>&-", 0), ("<&-", 0), (">/dev/full", 2)])
+def test_closed_and_full_streams(folder, monkeypatch, redirection, status):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    line = f'"$0" -m shapecheck verify safe.mlir {redirection}'
+    done = subprocess.run(["sh", "-c", line, sys.executable], capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
