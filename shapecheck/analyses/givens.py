@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.errors import InputError
 from shapecheck.interpreter.trace import Event, EventKind, Trace
@@ -24,11 +26,22 @@ def refuse_contradictions(entry: EntryPoint, trace: Trace, given: frozenset[Even
     if prover.consistent() is not False:
         return
     culprits = [events[position] for position in sorted(prover.needed(False))]
-    if culprits:
+    if culprits and not _can_fail_before(entry, trace, given, culprits[-1]):
         listed = " and ".join(_describe(entry, event) for event in culprits)
         place = next((entry.program.place(e.op) for e in culprits if e.kind != "assumption"), None)
         message = f"no input to @{entry.name} satisfies {listed} ({entry.inputs.domain})"
         raise InputError(message, place or entry.program.place(entry.function.op))
+
+
+def _can_fail_before(entry: EntryPoint, trace: Trace, given: frozenset[EventKind], last: Event) -> bool:
+    """A condition is worded for the runs that get that far, so the others may well satisfy it."""
+    prover = Prover(entry.options.budget)
+    for event in takewhile(lambda event: event is not last, trace.events):
+        if event.kind in given:
+            prover.assume(event.holds)
+        elif event.kind in ("obligation", "check") and not prover.proves(event.holds):
+            return True
+    return False
 
 
 def _describe(entry: EntryPoint, event: Event) -> str:

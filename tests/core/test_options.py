@@ -103,3 +103,8 @@ def test_entry_points_are_the_public_functions():
         ("g", "proved"),
     ]
     assert [result.function for result in shapecheck.verify(text, entry="@h").results] == ["h"]
+
+
+def test_an_assumption_that_only_failing_runs_satisfy_is_no_contradiction():
+    body = "%r = tensor.cast %x : $V to tensor<4xf32>\n%n = tensor.dim %r, %c0 : tensor<4xf32>"
+    assert failing_input(verified("%x: $V", body, assume="n == 1")) == {"x": [1]}
