@@ -15,7 +15,7 @@ from tests.campaign.comparison import Answers
 
 # Each family's module, and how many inputs it draws for a program. A run costs the most in jaxlib.
 FAMILIES = {"core": ("core", 16), "hlo": ("hlo", 4), "onnx": ("onnx_models", 8)}
-BATCH = 200
+BATCH = 250
 
 
 class Fault(NamedTuple):

@@ -161,15 +161,22 @@ class Generator(Writer):
         def formula(depth):
             if not depth:
                 return draw.choice(["s0", "s0", "s1"])
-            inner = f"{formula(depth - 1)} * {draw.choice([1, 1, 2, 3, 4, -1, -2])} + {draw.randint(-3, 5)}"
-            inner += draw.choice(["", "", " + s1", " - s0"])
+            inner = f"{formula(depth - 1)} * {draw.choice([1, 1, 2, 3, 4, -1, -1, -1, -2])} + {draw.randint(-3, 5)}"
+            inner += draw.choice(["", " + s1", " + s1", " + s0", " - s0"])
             return f"(({inner}) {draw.choice(['floordiv', 'floordiv', 'ceildiv', 'mod'])} {draw.choice([2, 2, 3, 4, 6])})"
 
         op = draw.choice(["apply", "apply", "min", "max"])
-        results = formula(draw.randint(1, 2)) + ("" if op == "apply" else f", {formula(draw.randint(0, 1))}")
+        results = formula(draw.choice([1, 2, 2])) + (
+            "" if op == "apply" else f", {formula(draw.randint(0, 1))}"
+        )
         left, right = self._pick("index"), self._pick("index")
         self.small(left, right)  # MLIR rearranges affine maps as if nothing overflowed.
         self.emit("index", f"affine.{op} affine_map<()[s0, s1] -> ({results})>()[{left}, {right}]")
+        if draw.random() < 0.3:
+            # A minimum or a maximum, or nearly one.
+            moved = self.arith("addi", left, draw.randint(-2, 2))
+            test = self.compare(draw.choice(["slt", "sle", "sgt", "sge", "eq"]), moved, right)
+            self.emit("index", f"arith.select {test}, {', '.join(draw.sample([left, right], 2))} : index")
 
     def _shapes(self):
         draw = self.random

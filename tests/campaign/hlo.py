@@ -13,9 +13,10 @@ from jaxlib.mlir import ir
 from tests.campaign.graphs import Graph, Size, Tensor
 from tests.campaign.trials import CONTRACT, ERROR, RETURNS, Outcome
 from tests.hlo.uses import BUILDERS, Pick
-from tests.hlo.writing import Data, array, dense, tensor
+from tests.hlo.writing import Data, Use, array, dense, reducer, tensor
 
 _SIZE = "tensor<i32>"
+_WINDOW = ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
 _OPS = {"add": "add", "sub": "subtract", "mul": "multiply", "div": "divide", "rem": "remainder"}
 _OPS |= {"min": "minimum", "max": "maximum"}
 # jaxlib rounds an uneven share down and wants a complex element at length 0, and the spec does neither.
@@ -172,7 +173,15 @@ class Program(Graph):
         return self.learn(*results)
 
     def own_steps(self):
-        return [self._asserted, self._asserted, self._asserted, self._selected, self._carried, self._counted]
+        return [
+            self._asserted,
+            self._asserted,
+            self._asserted,
+            self._selected,
+            self._carried,
+            self._counted,
+            self._pooled,
+        ]
 
     def _test(self):
         draw = self.random
@@ -199,6 +208,13 @@ class Program(Graph):
         name = self.let(f"stablehlo.select %{test}, %{chosen.name}, %{other.name} : tensor<i1>, {_SIZE}")
         self.sizes += [Size(name, chosen.home)] * 3
         return self._window(x)
+
+    def _pooled(self, x):
+        window = {key: array(self.random.choices([1, 1, 2, 3], k=x.rank)) for key in _WINDOW}
+        window["padding"] = dense([self.random.choices([0, 1, 2], k=2) for _ in x.home], (x.rank, 2))
+        use = Use("reduce_window", [], [([None] * x.rank, "f32")], window, [reducer().replace("\n", " ")])
+        zero, scalar = self._zero()
+        return [Tensor(self.let(use.call([f"%{x.name}", f"%{zero}"], [_type(x), scalar])), (None,) * x.rank)]
 
     def _counted(self, x):
         return [
