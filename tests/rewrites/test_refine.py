@@ -123,6 +123,15 @@ def test_unknown_ops_and_dead_branches_see_the_types_that_they_had():
     through_mlir_opt(result.text)
 
 
+@needs_mlir
+def test_an_empty_slice_at_the_very_end_keeps_a_dynamic_source():
+    text = f"""func.func @f(%x: {V}) -> tensor<0xf32> {{
+      %r = tensor.extract_slice %x[4] [0] [1] : {V} to tensor<0xf32>
+      return %r : tensor<0xf32>
+    }}"""
+    assert "(%arg0: tensor<4xf32>)" in through_mlir_opt(refined(text, inputs={"x": [4]}))
+
+
 def test_a_declared_size_is_kept_and_checked():
     text = f"func.func @f(%x: {V}) {{\n %r = tensor.cast %x : {V} to tensor<4xf32>\n return\n}}"
     result = shapecheck.refine(text)

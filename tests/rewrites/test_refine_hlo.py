@@ -78,6 +78,45 @@ def test_an_endless_loop_is_no_failure():
     assert shapecheck.refine(text, inputs={"x": [4]}).text == text.replace("?", "4")
 
 
+def test_a_branch_that_never_ends_may_yield_another_shape():
+    text = f"""func.func @f(%x: {V}, %y: {V}, %p: tensor<i1>) -> {V} {{
+      %r = "stablehlo.if"(%p) ({{
+        stablehlo.return %x : {V}
+      }}, {{
+        %no = stablehlo.constant dense<false> : tensor<i1>
+        stablehlo.custom_call @shape_assertion(%no) {{has_side_effect = true}} : (tensor<i1>) -> ()
+        stablehlo.return %y : {V}
+      }}) : (tensor<i1>) -> {V}
+      return %r : {V}
+    }}"""
+    text = shapecheck.refine(text, inputs={"x": [4], "y": [5]}).text
+    assert "%x: tensor<4xf32>, %y: tensor<5xf32>" in text
+    through_jaxlib(text)
+
+
+def test_a_refined_size_does_not_become_the_bound_of_an_axis_that_grows():
+    bounded = "tensor<?xf32, #stablehlo.bounds<8>>"
+    text = f"""func.func @f(%x: {bounded}, %n: tensor<i32>) -> {bounded} {{
+      %r = stablehlo.set_dimension_size %x, %n, dim = 0 : ({bounded}, tensor<i32>) -> {bounded}
+      return %r : {bounded}
+    }}"""
+    text = shapecheck.refine(text, inputs={"x": [4]}).text
+    assert "%x: tensor<4xf32>" in through_jaxlib(text).replace("%arg0", "%x")
+    assert shapecheck.verify(text, assume="n == 8").verdict == "proved"
+
+
+def test_a_result_has_the_type_of_the_operand_that_it_aliases():
+    alias = "#stablehlo.output_operand_alias<output_tuple_indices = [], operand_index = 0, operand_tuple_indices = []>"
+    text = f"""func.func @f(%x: {V}) -> {V} {{
+      %r = stablehlo.custom_call @TARGET(%x) {{output_operand_aliases = [{alias}]}} : ({V}) -> {V}
+      return %r : {V}
+    }}"""
+    for target, expected in (("Sharding", "tensor<4xf32>"), ("unheard_of", V)):
+        result = shapecheck.refine(text.replace("TARGET", target), inputs={"x": [4]})
+        assert result.results[0].result_types == (expected,)
+        through_jaxlib(result.text)
+
+
 def test_mhlo_twins_have_the_attributes_of_mhlo():
     text = f"""func.func @f(%x: {V}, %zero: tensor<f32>) -> {V} {{
       %one = mhlo.constant dense<1> : tensor<1xi32>
@@ -100,12 +139,15 @@ def test_a_refined_export_runs_and_gives_the_same_numbers():
         _, sums = lax.scan(lambda total, row: (total + row, total), x[0], x)
         bits = lax.rng_bit_generator(np.zeros(4, np.uint32), x.shape)[1]
         chosen = lax.cond(jax.numpy.asarray(x.shape[0]) > 5, lambda: x * 2 + 1, lambda: x - 3)
-        return chosen, windows, smooth, padded, best, sums, bits, x.reshape(-1) + jax.numpy.arange(x.size)
+        near = lax.approx_max_k(x, x.shape[1] - 2)[0]
+        factor = jax.numpy.linalg.cholesky(x @ x.T + jax.numpy.eye(x.shape[0]))
+        flat = x.reshape(-1) + jax.numpy.arange(x.size)
+        return chosen, windows, smooth, padded, best, sums, bits, near, factor, flat
 
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, n", constraints=["n >= 4"]), np.float32)
     exported = jax.export.export(jax.jit(model))(spec)
     text = shapecheck.refine(exported, inputs={"arg0": [3, 6]}, entry="main").text
-    assert not re.search(DYNAMIC_OP, text)
+    assert not re.search(DYNAMIC_OP + r"|indices_of_shape_operands|tensor<[\dx]*\?", text)
     # XLA does not know shape assertions.
     text = re.sub(r".*@shape_assertion.*\n", "", text)
     device, x = jax.devices("cpu")[0], np.arange(18, dtype=np.float32).reshape(3, 6)

@@ -13,7 +13,7 @@ from shapecheck.analyses.refining.constants import BRANCHES, CALLS, Constants
 from shapecheck.analyses.rewrites import blocks_of
 from shapecheck.analyses.values.dependencies import functions_named
 from shapecheck.interpreter.registry import find
-from shapecheck.program import DYNAMIC, Block, Function, Op, Type, Value, walk
+from shapecheck.program import DYNAMIC, Block, DialectAttribute, Function, Op, Type, Value, walk
 from shapecheck.rewriting.types import are_compatible, common, tuple_of, with_dims
 
 _HLO = ("stablehlo", "mhlo", "chlo")
@@ -79,6 +79,8 @@ class Plan:
             self._set(op, [tuple_of(members)], members)
         elif name == "hlo.set_dimension_size":
             self._set(op, results, [self._with_open_axis(op.operands[0], op.attributes["dimension"])])
+        elif name == "hlo.custom_call" and op.attributes.get("output_operand_aliases"):
+            self._aliasing(op, results)
         elif name == "hlo.optimization_barrier":
             self._set(op, results, results)
         elif name == "arith.select" and op.operands[0].type.kind != "tensor":
@@ -97,6 +99,22 @@ class Plan:
         if declared is None or dims is None:
             return value.type
         return with_dims(value.type, (*dims[:axis], declared[axis], *dims[axis + 1 :]))
+
+    def _aliasing(self, op: Op, results: list[Type]) -> None:
+        """A result that takes over an operand's buffer has its type."""
+        needs: list[Type | None] = [None] * len(op.operands)
+        for alias in op.attributes["output_operand_aliases"]:
+            fields = alias.body if isinstance(alias, DialectAttribute) else None
+            if not isinstance(fields, dict) or any(type.kind == "tuple" for type in results):
+                return
+            index, output = fields.get("operand_index", 0), (fields.get("output_tuple_indices") or (0,))[0]
+            if index not in range(len(needs)) or output not in range(len(results)):
+                return
+            operand, result = op.operands[index], op.results[output]
+            if operand.type != result.type or needs[index]:
+                return
+            needs[index] = results[output] = self._common([operand, result])
+        self._set(op, results, needs)
 
     def _call(self, op: Op, caller: Function) -> None:
         callee = next(functions_named(self._constants.program, op, caller), None)

@@ -13,6 +13,7 @@ Numbers = tuple[int, ...]
 
 # How many of the last operands give shapes.
 _SHAPE_OPERANDS = {
+    "dynamic_approx_top_k": 1,
     "dynamic_broadcast_in_dim": 1,
     "dynamic_conv": 1,
     "dynamic_gather": 1,
@@ -24,8 +25,9 @@ _SHAPE_OPERANDS = {
     "dynamic_top_k": 1,
     "real_dynamic_slice": 3,
 }
+_RESULT_SHAPES = "indices_of_shape_operands"
 _DROPPED = (
-    *("known_expanding_dimensions", "known_nonexpanding_dimensions", "indices_of_shape_operands"),
+    *("known_expanding_dimensions", "known_nonexpanding_dimensions", _RESULT_SHAPES),
     *("api_version", "backend_config", "call_target_name", "called_computations", "has_side_effect"),
     *("operand_layouts", "result_layouts", "output_operand_aliases"),
 )
@@ -42,21 +44,32 @@ class Twin(NamedTuple):
     region: str = ""
     unpacks: bool = False
     """Whether the last operand that stays is passed as one scalar for each of its elements."""
+    configured: str = ""
+    """A further entry for a custom call's `backend_config`."""
 
     def keeps(self, attribute: str) -> bool:
-        return attribute not in self.attributes and attribute not in _DROPPED
+        dropped = (_RESULT_SHAPES,) if self.name.endswith(".custom_call") else _DROPPED
+        return attribute not in self.attributes and attribute not in dropped
 
 
 def _kind(op: Op) -> str:
     dialect, _, name = op.name.partition(".")
     if op.name == "stablehlo.custom_call":
-        dialect, _, name = str(op.attributes.get("call_target_name")).partition(".")
+        target = str(op.attributes.get("call_target_name"))
+        name = target.removeprefix("stablehlo.") if target.startswith("stablehlo.") else name
     return name if dialect in ("stablehlo", "mhlo") else ""
 
 
 def shape_operands(op: Op) -> Sequence[Value]:
-    count = _SHAPE_OPERANDS.get(_kind(op))
+    count = _SHAPE_OPERANDS.get(_kind(op), 0)
+    if op.name == "stablehlo.custom_call" and (indices := _numbers(op.attributes.get(_RESULT_SHAPES, ()))):
+        are_last = indices == tuple(range(len(op.operands) - len(indices), len(op.operands)))
+        count = count + len(indices) if are_last else 0
     return op.operands[-count:] if count else ()
+
+
+def _numbers(written: Dense | Numbers) -> Numbers:
+    return tuple((written.elements() or ()) if isinstance(written, Dense) else written)
 
 
 def twin_of(
@@ -82,8 +95,7 @@ def twin_of(
         case "dynamic_reshape" if are_static:
             return twin("reshape", "")
         case "dynamic_broadcast_in_dim" if are_static and is_static(type_of(op.operands[0])):
-            written = op.attributes["broadcast_dimensions"]
-            axes = tuple((written.elements() or ()) if isinstance(written, Dense) else written)
+            axes = _numbers(op.attributes["broadcast_dimensions"])
             return twin("broadcast_in_dim", f", dims = {list(axes)}", broadcast_dimensions=axes)
         case "dynamic_iota" if are_static:
             axis = op.attributes["iota_dimension"]
@@ -107,18 +119,33 @@ def twin_of(
             return Twin("chlo.top_k", kept, {"k": f"{known[0][0]} : i64"})
         case "dynamic_rng_bit_generator" if are_static:
             return twin("rng_bit_generator")
+        case "custom_call" if are_static:
+            return _static_call(op, op.attributes["call_target_name"], kept)
+        case "dynamic_approx_top_k" if are_static:
+            entry = f"top_k = {known[0][0]} : i64"
+            return _static_call(op, "ApproxTopK", kept)._replace(configured=entry)
         case "dynamic_reduce_window" if len(op.attributes.get("called_computations", ())) == 1:
             keys = ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
             attributes = {key: _array(dialect, numbers) for key, numbers in zip(keys, known)}
-            attributes["padding"] = _pairs(known[-1])
+            attributes["padding"] = _pairs(known[len(keys)])
             return Twin(f"{dialect}.reduce_window", kept, attributes, region=_calling_region(op, names))
     return None
 
 
+def _static_call(op: Op, target: str, kept: int) -> Twin:
+    attributes = {"call_target_name": quoted(target)}
+    if layouts := op.attributes.get("operand_layouts"):
+        orders = (_dense(_numbers(each), "index") for each in layouts[:kept])
+        attributes["operand_layouts"] = f"[{', '.join(orders)}]"
+    return Twin(op.name, kept, attributes)
+
+
 def _array(dialect: str, numbers: Numbers) -> str:
-    if dialect == "mhlo":
-        return f"dense<{list(numbers) or ''}> : tensor<{len(numbers)}xi64>"
-    return array("i64", numbers)
+    return _dense(numbers, "i64") if dialect == "mhlo" else array("i64", numbers)
+
+
+def _dense(numbers: Numbers, element: str) -> str:
+    return f"dense<{list(numbers) or ''}> : tensor<{len(numbers)}x{element}>"
 
 
 def array(element: str, numbers: Sequence[int]) -> str:

@@ -122,7 +122,7 @@ class Writer:
     def _twin(self, op: Op, twin: Twin, uses: list[str], inputs: list[Type], results: list[Type]) -> None:
         layout = self._layouts.of(op)
         kept = [
-            self._text[start:end]
+            _with_entry(self._text[start:end], twin.configured if key.endswith("backend_config") else "")
             for dictionary in layout.dictionaries
             for key, (start, end) in dictionary.entries.items()
             if twin.keeps(key)
@@ -152,6 +152,10 @@ class Writer:
             self.edits.insert_before(op, lines)
             scalars.append(f"%{start}")
         return scalars, [scalar] * len(scalars)
+
+
+def _with_entry(attribute: str, entry: str) -> str:
+    return attribute.replace("{", f"{{{entry}, ", 1) if entry else attribute
 
 
 def _is_too_short(op: Op, layout: Layout, spans: Sequence[Span | None], types: Sequence[Type]) -> bool:
