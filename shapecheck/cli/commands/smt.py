@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from fnmatch import filter as matching
 
 from shapecheck.analyses.smt import Export, smt
-from shapecheck.cli.options import add_output_options, add_program_options, common_options
+from shapecheck.cli.options import add_output_options, add_verify_options, common_options
 from shapecheck.cli.output import write, write_report
 from shapecheck.errors import InputError, Place
 from shapecheck.reports import smt as report
@@ -17,19 +17,8 @@ EXAMPLES = [
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", metavar="FILE", help="an MLIR or ONNX file, or - for standard input")
-    add(
-        "--prove", action="append", default=[], metavar="EXPR", help="add a query for this claim (repeatable)"
-    )
-    add("--assume-checks", action="store_true", help="make the checks facts, not queries")
-    add(
-        "--overflow",
-        choices=("limit", "error"),
-        default="limit",
-        help="with error, ask about every goal on wrapping integers too, not only about checks",
-    )
-    add_program_options(parser)
+    parser.add_argument("file", metavar="FILE", help="an MLIR or ONNX file, or - for standard input")
+    add_verify_options(parser)
     add_output_options(parser)
 
 
