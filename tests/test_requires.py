@@ -474,3 +474,16 @@ def test_the_corpus_models(truth_file):
         assert (fits and accepts(result, **sizes)) == trial["ok"] or (
             truth["verify"] == "limit" and result.limits
         )
+
+
+def test_only_an_unconditional_assertion_gives_two_dimensions_one_name():
+    sizes = """%n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+      %m = stablehlo.get_dimension_size %y, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+      %same = stablehlo.compare EQ, %n, %m : (tensor<i32>, tensor<i32>) -> tensor<i1>"""
+    check = "stablehlo.custom_call @shape_assertion(%same) {has_side_effect = true} : (tensor<i1>) -> ()"
+    arms = f'"stablehlo.if"(%p) ({{ {check} stablehlo.return }}, {{ stablehlo.return }}) : (tensor<i1>) -> ()'
+    header = "func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>, %p: tensor<i1>)"
+    always, sometimes = (only(f"{header} {{ {sizes}\n{body}\nreturn }}") for body in (check, arms))
+    assert (always.inputs["y"], always.requires) == (["x_0"], "True")
+    assert sometimes.inputs["y"] == ["y_0"]
+    assert [accepts(sometimes, x_0=1, y_0=2, p=p) for p in (0, 1)] == [True, False]

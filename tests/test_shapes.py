@@ -4,6 +4,8 @@ import re
 import pytest
 
 import shapecheck
+from shapecheck import terms
+from shapecheck.analyses.values.extremes import with_fewer_extremes
 from shapecheck.cli import run
 from tests.support import CORPUS, needs_corpus
 
@@ -182,3 +184,47 @@ def test_outputs_evaluate_to_what_real_runs_gave(model):
         given = zip(found.inputs.values(), trial["input_shapes"])
         names = {dim: size for pair in given for dim, size in zip(*pair) if isinstance(dim, str)}
         assert [[eval(str(dim), names) for dim in shape] for shape in found.outputs] == trial["output_shapes"]
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [
+        ("n - max(n - 16, 0)", "min(n, 16)"),
+        ("max(max(n - 4, 0) // 2 - 4, 0) // 2", "max(n - 12, 0) // 4"),
+        ("20 - min(n, 8) // 2", None),
+        ("max(n, 3) // -2 + 9*n", None),
+        ("min(max(n - m, 0), 5) - 2*max(m, 2)", None),
+    ],
+)
+def test_arithmetic_moves_into_min_and_max_where_that_is_shorter(size, expected):
+    n, m = terms.symbol("n", 0, 99), terms.symbol("m", 0, 99)
+    term = eval(size, {"n": n, "m": m, "min": terms.minimum, "max": terms.maximum})
+    shown = terms.show(with_fewer_extremes(term))
+    assert len(shown) <= len(expected or terms.show(term))
+    for sizes in ({"n": n, "m": m} for n in range(40) for m in range(6)):
+        assert eval(shown, {}, sizes) == eval(size, {}, sizes)
+
+
+def test_of_two_equal_dimensions_the_named_one_is_used():
+    vector = "tensor<?xf32>"
+    text = f"func.func @f(%a: {vector}, %b: {vector}) -> {vector} {{ %r = stablehlo.add %a, %b : {vector} return %r : {vector} }}"
+    for named in "ab":
+        assert shapecheck.shapes(text, inputs={named: "size"}).outputs == [["size"]]
+
+
+def test_an_export_has_its_own_names_on_every_argument():
+    jax = pytest.importorskip("jax")
+    scope = jax.export.SymbolicScope()
+    specs = [
+        jax.ShapeDtypeStruct(jax.export.symbolic_shape(dims, scope=scope), "float32")
+        for dims in ("b, 2*k", "s, b", "b, s, s, 2*k")
+    ]
+    exported = jax.export.export(jax.jit(lambda x, y, z: z + y.T[:, :, None, None]))(*specs)
+    inputs = {"arg0": ["b", "arg0_1"], "arg1": ["s", "b"], "arg2": ["b", "s", "s", "arg0_1"]}
+    (found,), (needed,) = shapecheck.shapes(exported).results, shapecheck.requires(exported).results
+    assert found.inputs == needed.inputs == inputs
+    assert found.outputs == [inputs["arg2"]]
+    assert needed.requires == "b >= 1 and arg0_1 >= 2 and arg0_1 % 2 == 0 and s >= 1"
+    sizes = dict.fromkeys(needed.names, 2)
+    assert terms.evaluate(needed.condition, sizes)
+    assert not any(terms.evaluate(needed.condition, sizes | {size: 4}) for size in sizes)

@@ -41,6 +41,18 @@ def dimension_names(entry: EntryPoint) -> Names:
     return names | {length: f"len({names[extents]})" for length, extents in lists.items()}
 
 
+def input_sizes(entry: EntryPoint) -> list[Symbol]:
+    """The symbols that are whole dimensions of ranked arguments, in order."""
+    shapes = (value.shape for _, value in named(entry.function, entry.inputs.arguments))
+    sizes = (size for shape in shapes if isinstance(shape, tuple) for size in shape)
+    return list(dict.fromkeys(size for size in sizes if isinstance(size, Symbol)))
+
+
+def has_name(size: Symbol) -> bool:
+    """Whether the model or the user named this dimension."""
+    return ".shape[" not in size.name
+
+
 def input_shapes(entry: EntryPoint, names: Names) -> Listing:
     """Each tensor argument's shape: an integer or one symbol for each axis, or one symbol if unranked."""
     types = {argument.name: argument.type.kind for argument in entry.function.arguments}

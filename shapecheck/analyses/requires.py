@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from copy import copy
 from typing import NamedTuple, Unpack
 
 from shapecheck.analyses import findings
-from shapecheck.analyses.conditions.causes import Cause, causes_of
-from shapecheck.analyses.conditions.needs import DEMANDS, Doubt, needs_of, without_parameters
+from shapecheck.analyses.conditions.causes import Cause, causes_of, plain_cause
+from shapecheck.analyses.conditions.needs import DEMANDS, Doubt, Need, needs_of, without_parameters
 from shapecheck.analyses.conditions.phrasing import Phraser
 from shapecheck.analyses.conditions.shortening import shortened
+from shapecheck.analyses.conditions.ties import Ties, ties_of
 from shapecheck.analyses.dimension_names import Listing, Names, dimension_names, input_shapes, input_values
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
 from shapecheck.analyses.givens import refuse_contradictions
@@ -19,7 +21,7 @@ from shapecheck.analyses.results import Finding, FunctionResult
 from shapecheck.analyses.verifier import Verifier
 from shapecheck.interpreter.machine import Machine
 from shapecheck.interpreter.trace import Event, Scope, Trace
-from shapecheck.terms import Bool, Symbol, and_, show
+from shapecheck.terms import Bool, Symbol, and_, conjuncts, eq, show, substitute
 
 LONGEST_PART = 20_000
 """In characters. A longer part is left out, and the condition is then not exact."""
@@ -32,6 +34,8 @@ class Part(NamedTuple):
     text: str
     condition: Bool
     causes: tuple[Cause, ...]
+    is_tie: bool = False
+    """Whether `inputs` states it, by giving two dimensions one name, so that `requires` does not."""
 
 
 class InputCondition(NamedTuple):
@@ -107,13 +111,14 @@ def _before_any_demand(trace: Trace) -> Trace:
 
 
 def _condition_of(entry: EntryPoint, trace: Trace) -> InputCondition:
-    names, budget = dimension_names(entry), entry.options.budget
+    ties = ties_of(entry, trace)
+    names, budget = ties.renamed(dimension_names(entry)), entry.options.budget
     needs, doubts = needs_of(trace, budget)
     shapes, values = input_shapes(entry, names), input_values(entry, names)
     listed = {dim for dims in (*shapes.values(), *values.values()) for dim in dims if isinstance(dims, list)}
     named = (size for size in entry.inputs.names.values() if isinstance(size, Symbol))
     needs = without_parameters(needs, [size for size in named if names[size] not in listed])
-    clauses, phraser = shortened(needs, list(names), budget), Phraser(names)
+    clauses, phraser = shortened(_with_ties(needs, ties), list(names), budget), Phraser(names)
     if any(clause.condition is False for clause in clauses):
         doubts = []
     for clause in [c for c in clauses if len(show(c.condition, names, LONGEST_PART)) >= LONGEST_PART]:
@@ -131,7 +136,7 @@ def _condition_of(entry: EntryPoint, trace: Trace) -> InputCondition:
         shapes,
         values,
         phraser.conjunction([part.condition for part in parts]),
-        parts,
+        (*parts, *_tie_parts(entry, ties, names)),
         tuple(found.values()),
         (),
         str(entry.inputs.domain),
@@ -139,6 +144,21 @@ def _condition_of(entry: EntryPoint, trace: Trace) -> InputCondition:
         entry,
         names,
     )
+
+
+def _with_ties(needs: list[Need], ties: Ties) -> list[Need]:
+    return [
+        need._replace(condition=part)
+        for need in needs
+        for part in conjuncts(substitute(need.condition, ties.twins))
+        if part is not True
+    ]
+
+
+def _tie_parts(entry: EntryPoint, ties: Ties, names: Names) -> Iterator[Part]:
+    for size, twin in ties.twins.items():
+        cause = plain_cause(entry, ties.events[size])
+        yield Part(f"{size.name} == {names[twin]}", eq(size, twin), (cause,), is_tie=True)
 
 
 def _finding(entry: EntryPoint, trace: Trace, doubt: Doubt, names: Names) -> Finding:

@@ -14,7 +14,14 @@ from shapecheck.analyses.loading import ProgramSource, load
 from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
 from shapecheck.analyses.values.dependencies import Dependencies
 from shapecheck.analyses.values.listing import definitions, lines_of
-from shapecheck.analyses.values.observing import Observation, Observer, Sighting, observe
+from shapecheck.analyses.values.observing import (
+    Observation,
+    Observer,
+    Sighting,
+    named_sizes,
+    observe,
+    simplified_by_name,
+)
 from shapecheck.analyses.values.results import (
     EqualDimensions,
     FunctionShapes,
@@ -139,10 +146,11 @@ class _Describer:
 
     def _equal_dimensions(self, prover: Prover) -> Iterator[EqualDimensions]:
         classes: dict[Int, list[str]] = {}
+        names = named_sizes(self._entry)
         for name, tensor in self._compared():
             for axis, size in enumerate(tensor.shape if isinstance(tensor.shape, tuple) else ()):
                 if not isinstance(size, int):
-                    size = prover.simplify(size)
+                    size = simplified_by_name(prover, size, names)
                     if size not in classes and len(classes) < _MOST_COMPARED:
                         size = next((other for other in classes if prover.proves(eq(size, other))), size)
                     classes.setdefault(size, []).append(f"{name}.shape[{axis}]")

@@ -9,7 +9,7 @@ from shapecheck.analyses.findings import where
 from shapecheck.analyses.requires import InputCondition, InputConditions, Part
 from shapecheck.reports.terminal import PLAIN, Style, labelled, printable
 from shapecheck.reports.verify import finding_json, finding_lines, place_json
-from shapecheck.terms import symbols_of
+from shapecheck.terms import and_, symbols_of
 
 _MOST_CAUSES_SHOWN = 3
 _MOST_INPUTS_SHOWN = 12
@@ -32,12 +32,16 @@ def _result_json(result: InputCondition) -> dict[str, Any]:
         "values": result.values,
         "requires": result.requires,
         "exact": result.exact,
-        "parts": [{"requires": p.text, "causes": list(map(_cause_json, p.causes))} for p in result.parts],
+        "parts": [{"requires": p.text, "causes": list(map(_cause_json, p.causes))} for p in _stated(result)],
         "findings": list(map(finding_json, result.findings)),
         "limits": list(map(finding_json, result.limits)),
         "domain": result.domain,
         "notes": list(result.notes),
     }
+
+
+def _stated(result: InputCondition) -> list[Part]:
+    return [part for part in result.parts if not part.is_tie]
 
 
 def _cause_json(cause: Cause) -> dict[str, Any]:
@@ -67,7 +71,7 @@ def _result_lines(result: InputCondition, style: Style) -> list[str]:
     lines += [f"  {style(result.requires, 'bold')}", ""]
     if inputs := _input_lines(result):
         lines += [*labelled("where", inputs), ""]
-    for part in result.parts:
+    for part in _stated(result):
         lines += [*_part_lines(part, style), ""]
     for finding in (*result.findings, *result.limits):
         lines += finding_lines(finding, style)
@@ -78,11 +82,13 @@ def _result_lines(result: InputCondition, style: Style) -> list[str]:
 def _input_lines(result: InputCondition) -> list[str]:
     """The arguments whose symbols the condition uses, where the names alone do not show that."""
     used = {result.names[unknown] for unknown in symbols_of(result.condition)}
+    ties = and_(*[part.condition for part in result.parts if part.is_tie])
+    repeated = {result.names[unknown] for unknown in symbols_of(ties)}
     lines, placed = [], set[object]()
     for listing, relation in ((result.inputs, "has shape"), (result.values, "holds")):
         for name, entries in listing.items():
             symbols = {entries, f"len({entries})"} if isinstance(entries, str) else set(entries)
-            if (symbols & used) - placed - {f"len({name})"} and entries != name:
+            if (symbols & used) - (placed - repeated) - {f"len({name})"} and entries != name:
                 text = entries if isinstance(entries, str) else f"[{', '.join(map(str, entries))}]"
                 lines.append(f"{name} {relation} {text}")
                 placed |= symbols

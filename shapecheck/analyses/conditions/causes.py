@@ -12,6 +12,7 @@ from shapecheck.analyses.conditions.needs import Clause, Need
 from shapecheck.analyses.dimension_names import Names
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.errors import Place
+from shapecheck.interpreter.trace import Event
 from shapecheck.prover import Prover
 from shapecheck.prover.facts import in_order
 from shapecheck.terms import Model, Symbol, Unranked, and_, eq, evaluate, not_, or_, show, symbols_of, walk
@@ -101,16 +102,22 @@ def _earlier_failure(
     return [(next(need for need in needs if not evaluate(need.condition, model)), model)]
 
 
-def _cause(entry: EntryPoint, clause: Clause, need: Need, model: Model | None, names: Names) -> Cause:
-    event = need.event
+def plain_cause(entry: EntryPoint, event: Event) -> Cause:
     found = findings.finding(entry, event, "refuted", "")
     if event.kind == "assumption":
         return Cause("--assume", found.place, event.label, {}, ())
+    return Cause(found.op, found.place, "", {}, found.calls)
+
+
+def _cause(entry: EntryPoint, clause: Clause, need: Need, model: Model | None, names: Names) -> Cause:
+    cause = plain_cause(entry, need.event)
+    if model is None or need.event.kind == "assumption":
+        return cause
     try:
-        message, example = ("", {}) if model is None else _described(entry, clause, need, model, names)
+        message, example = _described(entry, clause, need, model, names)
     except OverflowError:
-        message, example = "", {}
-    return Cause(found.op, found.place, message, example, found.calls)
+        return cause
+    return cause._replace(message=message, example=example)
 
 
 def _described(

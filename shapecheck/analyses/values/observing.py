@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from shapecheck.analyses.dimension_names import has_name, input_sizes
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.interpreter.machine import Machine
 from shapecheck.interpreter.trace import Event, EventKind, Frame, Scope, Trace
@@ -13,6 +14,7 @@ from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Block, Op, Value
 from shapecheck.prover import Prover
 from shapecheck.requirements import Requirement
+from shapecheck.terms import Symbol, substitute, symbols_of
 
 
 class Sighting(NamedTuple):
@@ -58,6 +60,19 @@ def assume_facts(prover: Prover, events: Sequence[Event]) -> None:
             prover.assume(event.holds)
 
 
+def named_sizes(entry: EntryPoint) -> list[Symbol]:
+    return list(filter(has_name, input_sizes(entry)))
+
+
+def simplified_by_name(prover: Prover, term: Any, named: Sequence[Symbol]) -> Any:
+    """Of two dimensions that are equal by now, the one with a name is used."""
+    term = prover.simplify(term)
+    if unnamed := symbols_of(term).difference(named):
+        twins = ((prover.simplify(size), size) for size in reversed(named))
+        return substitute(term, {twin: size for twin, size in twins if twin in unnamed})
+    return term
+
+
 def observe(observer: Observer) -> Observation:
     entry = observer.entry
     trace = entry.interpret(observer)
@@ -81,6 +96,7 @@ class Observer(Machine):
         self.marks: dict[int, tuple[Event, Sighting]] = {}
         """Each sighting leaves a mark among the events, which a discarded pass over a loop takes with it."""
         self._only = only
+        self._named = named_sizes(entry)
         self._blocks: dict[Block, Block] = {}
         self._simpler: dict[Any, Any] = {}
         self._simpler_in = self.scope
@@ -127,5 +143,5 @@ class Observer(Machine):
         if isinstance(term, tuple):
             return tuple(map(self._term, term))
         if term not in self._simpler:
-            self._simpler[term] = self.prover.simplify(term)
+            self._simpler[term] = simplified_by_name(self.prover, term, self._named)
         return self._simpler[term]

@@ -6,13 +6,15 @@ import re
 from collections import Counter
 from typing import Any
 
+from shapecheck.analyses.conditions.ties import ties_of
 from shapecheck.analyses.dimension_names import dimension_names
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.findings import where
+from shapecheck.analyses.values.extremes import with_fewer_extremes
 from shapecheck.analyses.values.results import Case, Written
 from shapecheck.interpreter.trace import Trace
 from shapecheck.interpreter.values import Tensor
-from shapecheck.terms import show, walk
+from shapecheck.terms import show, substitute, walk
 
 _ORIGINS = {
     "data": "depends on tensor data, by way of {}",
@@ -24,7 +26,8 @@ _ORIGINS = {
 
 class Wording:
     def __init__(self, entry: EntryPoint, trace: Trace) -> None:
-        self.names: dict[Any, str] = dict(dimension_names(entry))
+        self._ties = ties_of(entry, trace)
+        self.names: dict[Any, str] = dict(self._ties.renamed(dimension_names(entry)))
         self.legend: dict[str, str] = {}
         self._program = entry.program
         self._sources = trace.sources
@@ -40,7 +43,7 @@ class Wording:
             for part in walk((term,)):
                 if part in self._sources and part not in self.names:
                     self._name(part)
-            self._texts[term] = show(term, self.names)
+            self._texts[term] = show(with_fewer_extremes(substitute(term, self._ties.twins)), self.names)
         return self._texts[term]
 
     def written(self, entries: Any) -> Written:
