@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Unpack
 
 from shapecheck.analyses.entry_points import entry_points
-from shapecheck.analyses.loading import ProgramSource, load
-from shapecheck.analyses.options import CommonOptions, Options, parse_options
+from shapecheck.analyses.loading import ProgramSource
+from shapecheck.analyses.options import CommonOptions, parse_options
 from shapecheck.analyses.redundancy import reasons
 from shapecheck.analyses.redundancy.examples import ALONE, Example, Examples
 from shapecheck.analyses.redundancy.outline import Outline
 from shapecheck.analyses.redundancy.rewrite import remove_checks
 from shapecheck.analyses.redundancy.survey import Survey
 from shapecheck.analyses.results import Counterexample
-from shapecheck.errors import InputError, Place
-from shapecheck.program import Function, Op, Program, Source
-from shapecheck.readers.mlir import read_mlir
+from shapecheck.analyses.rewrites import load_mlir
+from shapecheck.errors import Place
+from shapecheck.program import Function, Op, Program
 from shapecheck.rewriting.edits import Edits
 
 
@@ -95,18 +95,8 @@ def dedupe(
     With `certificates`, each removal also comes with an SMT-LIB 2 script that any solver can confirm.
     """
     options = parse_options(common)
-    result = _deduplicate(source, options, certificates)
-    # The original's ops are freed by now, so reading back takes no more memory.
-    if result.text != result.original:
-        _read_back(Source(result.file, result.text), options.split_input_file)
-    return result
-
-
-def _deduplicate(source: ProgramSource, options: Options, certificates: bool) -> Deduplication:
-    programs = load(source, options.split_input_file)
+    programs = load_mlir(source, options.split_input_file, "dedupe")
     file = programs[0].source
-    if programs[0].format != "mlir":
-        raise InputError("dedupe rewrites MLIR, and an ONNX model has no checks to remove", Place(file.name))
     entries = entry_points(programs, options, anything=True)
     edits, results = Edits(file), list[FunctionChecks]()
     for program, span in zip(programs, _spans(programs)):
@@ -137,13 +127,6 @@ def _justifications(survey: Survey) -> dict[Op, list[Op]]:
         # A loop's abandoned pass may have needed a check that its final pass does not.
         justifications[check] = sorted(cited.difference(redundant), key=lambda op: op.start)
     return justifications
-
-
-def _read_back(source: Source, split: bool) -> None:
-    try:
-        read_mlir(source, split)
-    except InputError as problem:
-        raise RuntimeError(f"the rewritten program is malformed: {problem}") from problem
 
 
 class _Account:

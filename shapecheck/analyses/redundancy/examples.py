@@ -31,6 +31,7 @@ _NOT_DOMINATED = (
 _NOT_FOUND = "it is not proved redundant, but no input was found that it catches"
 
 _MOST_REPLAYED_STEPS = 60_000
+_MOST_PROBES = 40
 _MODEST = 1 << 16
 
 
@@ -66,6 +67,7 @@ class Examples:
         models = self._from_graph()
         if models is None:
             models = dict(self._from_prover())
+            models |= {op: self._probed(op) for op, (reason, _) in models.items() if reason == _NOT_FOUND}
         writer = InputWriter(self._root.entry, self._base, self._relevant, len(models))
         examples = {}
         for op, (reason, changes) in models.items():
@@ -153,9 +155,10 @@ class Examples:
                 attempt(prover, op, holds[op], ALONE)
                 if op not in found and op not in self._guards and prover.proves(holds[op]):
                     shadowed.add(op)
-        prover, may_fail = self._prover(givens), set()
-        for event in (event for event in group if event.kind == "check"):
-            if event.op in self._needed and event.op not in found:
+        # What is known after a while loop is about its last iteration, so it cannot be given in advance.
+        prover, may_fail = self._prover([event for event in givens if event.kind == "assumption"]), set()
+        for event in (event for event in group if event.kind in ("check", "definition")):
+            if event.kind == "check" and event.op in self._needed and event.op not in found:
                 attempt(prover, event.op, event.holds, _SHADOWED if event.op in shadowed else _FIRST)
                 if not prover.proves(event.holds):
                     may_fail.add(event.op)
@@ -166,6 +169,23 @@ class Examples:
                     op,
                     found.get(op) or (self._doubt(holds[op]) if op in may_fail else _NOT_DOMINATED, None),
                 )
+
+    def _probed(self, op: Op) -> tuple[str, Model | None]:
+        """Try small inputs, since the solver's may rest on a state that a loop never reaches."""
+        from shapecheck.analyses.probing import probe
+
+        reasons = []
+
+        def is_caught(model: Model) -> bool:
+            if reason := self._confirmed(op, model, _FIRST, False):
+                reasons.append(reason)
+            return bool(reason)
+
+        may_help = not self._is_plain and self._replayed_steps <= _MOST_REPLAYED_STEPS
+        model = probe(self._root.entry, is_caught, _MOST_PROBES) if may_help else None
+        if model is None:
+            return _NOT_FOUND, None
+        return reasons[-1], {u: value for u, value in model.items() if value != _value(self._base, u)}
 
     def _doubt(self, condition: Bool) -> str:
         sources = self._root.walk.unknowns.sources

@@ -135,7 +135,7 @@ class Judge:
         if found is None:
             return False
         plain = self._plain_reason(visit) if visit.support else None
-        visit.because = with_support(found | visit.support) if plain is None else plain
+        visit.because = self.knowledge.essentials(found, visit.support) if plain is None else plain
         if self.certifies:
             visit.implication = self._implication(visit, visit.because)
         return True

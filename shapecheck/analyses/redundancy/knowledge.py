@@ -12,6 +12,7 @@ from shapecheck.prover import Prover
 from shapecheck.terms import Bool, symbols_of
 
 _MOST_PRUNED = 64
+_MOST_COMPARED = 12
 
 
 class Knowledge:
@@ -108,6 +109,22 @@ class Knowledge:
             others = [other for other in with_support([*found, *given]) if other.is_live]
             if not self.follows_from(others, claim):
                 found.add(fact)
+
+    def essentials(self, found: Support, support: Support) -> set[Fact]:
+        """The facts and all that they rest on, less each guard that later facts imply without its help."""
+        cited = with_support(found | support)
+        if len(cited) > _MOST_COMPARED or len(cited) == len(found) or found <= support:
+            return cited
+        bases = {fact: with_support([fact]) for fact in cited if fact.is_live}
+        for guard in sorted(bases.keys() - found, key=lambda fact: fact.op.start):
+            others = [fact for fact, base in bases.items() if guard not in base and fact in cited]
+            if (
+                guard.kind == "check"
+                and not found.isdisjoint(others)
+                and self.follows_from(others, guard.condition)
+            ):
+                cited.remove(guard)
+        return cited
 
     def follows_from(self, facts: list[Fact], claim: Bool) -> bool:
         facts = [fact for fact in facts if fact.kind != "step" and fact.condition is not True]

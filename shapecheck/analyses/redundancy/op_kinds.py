@@ -31,6 +31,11 @@ def is_pure(op: Op) -> bool:
     )
 
 
+def is_foreign(op: Op) -> bool:
+    """Whether the op may have results whose shapes come from code that is not followed."""
+    return bool(op.results) and (op.name in CUSTOM_CALLS or op.name == "func.call" or find(op.name) is None)
+
+
 def is_branch(op: Op) -> bool:
     return op.name in ("scf.if", "scf.index_switch") or op.name.endswith(("hlo.if", "hlo.case"))
 

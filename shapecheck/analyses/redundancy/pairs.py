@@ -4,6 +4,9 @@ An extent or a shape that comes from broadcasting has sources: those that were b
 side's own sources are compatible, two sides are compatible exactly when each source of one is with each of
 the other. And while nothing else is known, a pair is compatible only if some check covers it, up to
 equalities: otherwise make one source and its equals 2, the other and its equals 3, and all else 1.
+
+The prover's truth tables decide such claims too, but only among a few symbols, and without saying which facts
+they used. This takes any number of them, and gives the reason and the input that `dedupe` reports.
 """
 
 from __future__ import annotations
@@ -61,6 +64,9 @@ class PairGraph:
     def __init__(self) -> None:
         self._sources: dict[Any, tuple[Term, ...] | None] = {}
         self._pairs: dict[Bool, Pairs | None] = {}
+        self._ranks: set[Term] = set()
+        self._is_tangled = False
+        """Whether one source is the rank of another, so that the two cannot be set apart."""
         # These grow and shrink like stacks.
         self._covered: dict[Pair, Fact] = {}
         self._guards: dict[Term, Support] = {}
@@ -104,13 +110,18 @@ class PairGraph:
         sides = (
             condition.args[0].args if is_difference else condition.args if condition.kind == "same" else ()
         )
-        return _crossed(sides[:1], sides[1:], True) if sides and all(map(_is_source, sides)) else None
+        are_sources = sides and all(_is_source(side) and self._sources_of(side) for side in sides)
+        return _crossed(sides[:1], sides[1:], True) if are_sources else None
 
     def _sources_of(self, side: Term) -> tuple[Term, ...] | None:
         known = self._sources
         if side not in known:
             for term in _new_parts(side, known):
                 known[term] = (term,) if _is_source(term) else None
+                if term.kind == "unknown":
+                    self._ranks.add(term.args[0])
+                    self._is_tangled |= term.args[0] in known
+                self._is_tangled |= term in self._ranks
                 if _is_broadcast(term) and (a := known.get(term.args[0])) and (b := known.get(term.args[1])):
                     joined = tuple(dict.fromkeys(a + b))
                     known[term] = joined if len(joined) <= _MOST_SOURCES else None
@@ -178,7 +189,7 @@ class PairGraph:
 
     def denies(self, claim: Bool) -> bool:
         """Whether a claim that has pairs can fail, if the graph is all that is known."""
-        parts = conjuncts(claim)
+        parts = () if self._is_tangled else conjuncts(claim)
         return any(self.covering(self.pairs(p) or {}) is None and self.guards(p) is not None for p in parts)
 
     def breaking(self, pairs: Pairs) -> dict[Any, Any] | None:

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.options import Options
-from shapecheck.analyses.redundancy.arbitrary import arbitrary
 from shapecheck.analyses.redundancy.facts import NOTHING, Fact, Support
 from shapecheck.analyses.redundancy.judge import Visit
 from shapecheck.analyses.redundancy.outline import Outline
 from shapecheck.analyses.redundancy.walk import Walk
-from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Function, Op, Value
 
 
@@ -84,7 +82,7 @@ class Survey:
 
                 refuse_contradictions(entry, trace, frozenset({"assumption"}))
         else:
-            walk.run([_any_argument(walk, argument) for argument in function.arguments])
+            walk.run([walk.any_value(function.op, argument) for argument in function.arguments])
         if not walk.is_complete:
             self.abandoned = dict.fromkeys(self.outline.reached_from([function]), function) | self.abandoned
         for visit in walk.visits:
@@ -97,10 +95,6 @@ class Survey:
         if not visits or function in self.abandoned or function not in self.editable:
             return False
         return all(visit.because is not None for visit in visits)
-
-
-def _any_argument(walk: Walk, argument: Value) -> Tensor:
-    return arbitrary(walk.unknowns, walk.frame.function.op, argument.type)
 
 
 def _declarations(entry: EntryPoint) -> Iterator[tuple[Value, Support]]:

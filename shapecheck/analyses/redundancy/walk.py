@@ -9,11 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from shapecheck.analyses.redundancy.arbitrary import arbitrary, arbitrary_unless
+from shapecheck.analyses.redundancy.arbitrary import Arbitrary, could_exist, with_wrapped_extents
 from shapecheck.analyses.redundancy.blocks import FlowGraph
 from shapecheck.analyses.redundancy.facts import NOTHING, Fact, Support
 from shapecheck.analyses.redundancy.judge import Judge, Visit
-from shapecheck.analyses.redundancy.op_kinds import ERASABLE_CHECK, is_branch, is_check, is_control_flow
+from shapecheck.analyses.redundancy.op_kinds import (
+    ERASABLE_CHECK,
+    is_branch,
+    is_check,
+    is_control_flow,
+    is_foreign,
+)
 from shapecheck.analyses.redundancy.outline import Outline
 from shapecheck.interpreter.machine import Machine, Mode, Outcome
 from shapecheck.interpreter.opaque import run_opaque
@@ -74,6 +80,7 @@ class Walk(Machine):
     def __init__(self, outline: Outline, function: Function, mode: Mode, certifies: bool = False) -> None:
         super().__init__(outline.program, function, mode)
         self.prover: _LoopProver = _LoopProver(mode.budget)
+        self.unknowns: Arbitrary = Arbitrary()
         self.judge = Judge(outline, mode.budget, certifies)
         self.supports: dict[Value, Support] = {}
         self.unfollowed: dict[Function, None] = {}
@@ -84,7 +91,6 @@ class Walk(Machine):
         self._step: _Step | None = None
         self._returned: list[Support] = []
         self._erasable: dict[Value, Support] = {}
-        self._outcomes: dict[tuple[Bool, Bool | None], Bool] = {}
         self._remembered: dict[tuple[object, ...], tuple[list[Tensor], Support, list[Tensor]]] = {}
 
     @property
@@ -226,7 +232,7 @@ class Walk(Machine):
                     condition = ite(tested.valid, condition, self.unknowns.truth(branch, "opaque"))
             for position, argument in enumerate(block.arguments):
                 given = edge.arguments[position] if edge else None
-                values[argument] = values[given] if given else arbitrary(self.unknowns, branch, argument.type)
+                values[argument] = values[given] if given else self.any_value(branch, argument)
                 supports[argument] = supports.get(given, NOTHING) if given else NOTHING
             with self.scoped(branch, condition, iterates=not edge):
                 self.run_block(block)
@@ -235,6 +241,8 @@ class Walk(Machine):
     # Blocks and ops
 
     def run_block(self, block: Block, has_terminator: bool = True) -> list[Tensor]:
+        # This differs from the machine's loop in each step: it skips the ops that bear on no check, carries
+        # supports, and must not treat an erasable check as a branch. It is also the hottest loop of `dedupe`.
         outline = self._outline
         self.steps += len(block.ops)
         if self.steps > MOST_REPEATED_STEPS + len(outline.ops):
@@ -252,7 +260,7 @@ class Walk(Machine):
             for value in op.operands:
                 operand = values.get(value)
                 if operand is None:  # It comes from a block that has not been walked.
-                    operand = values[value] = arbitrary(self.unknowns, op, value.type)
+                    operand = values[value] = self.any_value(op, value)
                 operands.append(operand)
                 key += id(operand), id(value.type)
                 if more := supports.get(value):
@@ -313,7 +321,7 @@ class Walk(Machine):
             is_repeatable = True  # Its checks would be judged the same, and it gives nothing else.
         support |= step.support
         if op in outline.sites and is_check(op):
-            self._visit(op, step.check, precondition, support)
+            self._visit(op, self.unknowns.passing(op, operands, step.check, precondition), support)
             is_repeatable, support = False, NOTHING
             results = [Tensor((), (True,), element=value.type) for value in op.results]
         elif precondition is not True:
@@ -337,9 +345,9 @@ class Walk(Machine):
                 with self.scoped(op, True):
                     results = self.apply(op, operands) if find(op.name) else None
                 if results is None:
-                    return [self.unknowns.value(op, value.type, "opaque") for value in op.results], True
+                    return [self.any_value(op, value) for value in op.results], True
             else:
-                results = self.apply(op, operands)
+                results = self._applied(op, operands, step)
         except (_Undefined, Unsupported):
             self.judge.settle()
             run_opaque(self, op, operands)
@@ -351,20 +359,28 @@ class Walk(Machine):
             self._define(Fact("free", op, implies(precondition, definition), NOTHING))
         return results, precondition
 
+    def _applied(self, op: Op, operands: list[Tensor], step: _Step) -> list[Tensor]:
+        if is_foreign(op) and not op.regions and op not in self._outline.callees:
+            because = self.judge.why(could_exist(operands))
+            if because is not None:
+                self.unknowns.trusted, step.support = op, step.support | because
+        try:
+            results = self.apply(op, operands)
+        finally:
+            self.unknowns.trusted = None
+        return [with_wrapped_extents(self, op, result) for result in results]
+
     def _arbitrary_unless(self, op: Op, precondition: Bool, results: list[Tensor]) -> list[Tensor]:
         if precondition is False:
-            return [arbitrary(self.unknowns, op, value.type) for value in op.results]
-        pairs = zip(op.results, results)
-        return [arbitrary_unless(precondition, self.unknowns, op, v.type, result) for v, result in pairs]
+            return [self.any_value(op, value) for value in op.results]
+        return [
+            self.unknowns.unless(precondition, op, v.type, known) for v, known in zip(op.results, results)
+        ]
 
-    def _visit(self, op: Op, condition: Bool | None, precondition: Bool, support: Support) -> None:
-        if condition is None or precondition is not True:
-            # A check of poison may pass or fail, but does the same each time.
-            key = (precondition, condition)
-            if condition is None or precondition is False or key not in self._outcomes:
-                self._outcomes[key] = self.unknowns.truth(op, "opaque")
-            outcome = self._outcomes[key]
-            condition = outcome if condition is None else ite(precondition, condition, outcome)
+    def any_value(self, op: Op, value: Value) -> Tensor:
+        return self.unknowns.value(op, value.type, "opaque")
+
+    def _visit(self, op: Op, condition: Bool, support: Support) -> None:
         event = self._note("check", op, condition)
         visit = self._visits[id(event)] = Visit(event, support)
         if self.mode.replay:

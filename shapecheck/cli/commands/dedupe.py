@@ -4,9 +4,11 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from shapecheck.analyses.dedupe import Deduplication, dedupe
+from shapecheck.analyses.rewrites import read_back
 from shapecheck.cli.options import add_output_options, add_program_options, common_options
 from shapecheck.cli.output import write, write_report, write_rewrite
 from shapecheck.errors import InputError, Place
+from shapecheck.program import Source
 from shapecheck.readers.mlir.bytecode import is_bytecode
 from shapecheck.reports import dedupe as report
 
@@ -39,6 +41,7 @@ def run(arguments: Namespace) -> int:
     shows_program = arguments.output in (None, "-") and not (arguments.check or arguments.in_place)
     shown = report.Report(result, shows_program, arguments.diff, arguments.certificates)
     if arguments.in_place and result.removed:
+        read_back(result.text, Source(result.file, result.original), arguments.split_input_file)
         write(result.text, arguments.file)
     if arguments.diff:
         write_rewrite(shown.diff, report, shown, arguments)
