@@ -10,7 +10,7 @@ A run ends at its first false step. Two passes cover every run in which BEFORE i
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from shapecheck.analyses.equivalence.walks import Sighting, Walk
 from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Op
 from shapecheck.prover import Prover
-from shapecheck.terms import Bool, and_, eq, iff, implies, is_bool, not_, or_, same_shape, symbol
+from shapecheck.terms import Bool, and_, iff, implies, is_bool, not_, or_, same_shape, symbol
 
 Settles = Callable[[Step], bool]
 Demand = Callable[[Prover, Bool, Walk, Step], None]
@@ -50,7 +50,7 @@ class Side:
         self.items, counts = items_of(walk, lazy)
         self.spans_over: dict[int, list[_Span]] = defaultdict(list)
         self.spans_like: dict[int, list[_Span]] = defaultdict(list)
-        self.sightings_at: dict[int, list[tuple[int, Sighting]]] = defaultdict(list)
+        self.sightings_at: dict[int, list[tuple[Hashable, Sighting]]] = defaultdict(list)
         if numbering is None:
             return
         for op, frame, guard, start, end in reversed(walk.unfollowed):
@@ -61,7 +61,7 @@ class Side:
                 for position in range(span.start, span.end):
                     self.spans_over[position].append(span)
         for sighting in walk.sightings:
-            if (number := numbering.value(sighting.value, sighting.frame)) is not None:
+            if (number := sighting.key or numbering.value(sighting.value, sighting.frame)) is not None:
                 self.sightings_at[counts[sighting.position]].append((number, sighting))
 
 
@@ -76,7 +76,7 @@ class _Cursor:
         self.loops = loops
         """Those that have passed in every iteration."""
         self.position = 0
-        self.seen: dict[int, list[Sighting]] = defaultdict(list)
+        self.seen: dict[Hashable, list[Sighting]] = defaultdict(list)
 
     @property
     def item(self) -> Item | None:
@@ -158,6 +158,7 @@ class _Alignment:
                 self._assume(cursor, inner)
             if item.indices and any(step.role != "given" for step in flattened(item.items)):
                 cursor.loops.append(item)
+                self._prover.assume(and_(*item.at_its_ends()))
         elif item.role not in ("gap", "endless"):
             self._prover.assume(item.holds)
 
@@ -246,8 +247,7 @@ class _Alignment:
         with self._prover.scope():
             for earlier in passed:
                 if (earlier.depth, len(earlier.indices)) == (loop.depth, len(loop.indices)):
-                    same = and_(*map(eq, earlier.indices, loop.indices))
-                    self._prover.assume(implies(earlier.runs(loop.indices), same))
+                    self._prover.assume(implies(earlier.runs(loop.indices), earlier.is_at(loop)))
             yield
 
     def _take_together(self, after: _Cursor, before: _Cursor) -> bool:

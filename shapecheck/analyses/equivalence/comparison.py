@@ -21,7 +21,7 @@ from shapecheck.interpreter.inputs import Inputs
 from shapecheck.interpreter.machine import Mode
 from shapecheck.interpreter.trace import Event
 from shapecheck.interpreter.unknowns import Unknowns
-from shapecheck.program import Op
+from shapecheck.program import Op, SymbolRef
 from shapecheck.prover import Prover
 from shapecheck.requirements import Requirement
 from shapecheck.terms import Bool, Model, evaluate, symbols_of
@@ -41,6 +41,18 @@ class _Enough(Exception):
     """A difference is found, or there are too many doubts to go on."""
 
 
+def _external_calls(walk: Walk) -> dict[str, set[Op]]:
+    """The calls of each function that is only declared."""
+    found: dict[str, set[Op]] = {}
+    for event in walk.events:
+        symbol = event.op.attributes.get("callee") if event.op.name == "func.call" else None
+        if event.kind == "gap" and isinstance(symbol, SymbolRef):
+            callee = walk.program.resolve(symbol, event.frame.function)
+            if callee and not callee.body:
+                found.setdefault("@" + "::@".join(symbol.path), set()).add(event.op)
+    return found
+
+
 class Comparer:
     """`order` has the position in BEFORE of each argument of AFTER."""
 
@@ -53,6 +65,9 @@ class Comparer:
         self._found: Verdict | None = None
         self._notes: list[str] = []
         self._replayed_ops = 0
+        old, new = map(_external_calls, self._both)
+        # A rewrite that sees only a declaration cannot count on it to abort, unless it adds a call to do so.
+        self._returning = {name: calls for name, calls in old.items() if len(new.get(name, ())) <= len(calls)}
         self._numberings: tuple[Numbering, Numbering] | None = None
         results = [(label, result) for walk in self._both for label, result in returned_by(walk).items()]
         if self._before.trace.sources or any(
@@ -193,6 +208,7 @@ class Comparer:
                 iterations[scope.op] = evaluate(scope.counter, model)
             scope = scope.parent
         mode = entry.mode(exact=True)._replace(replay=True, iterations=iterations)
+        mode = mode._replace(trusted=mode.trusted.union(self._returning))
         try:
             choices = [concrete_inputs(entry, model, relevant) for relevant in ((), None)]
             for inputs in choices[: 1 if choices[0].arguments == choices[1].arguments else 2]:
@@ -203,18 +219,21 @@ class Comparer:
                     blamed = found.after if blamed.ending == "returns" else blamed
                     example = as_counterexample(entry, inputs)
                     finding = Finding("refuted", blamed.op, blamed.place, found.message, example)
-                    self._found = Verdict((finding,), found)
+                    self._found = Verdict((finding,), found, self._external_note())
                     return True
         except OverflowError:
             return False
         return False
 
+    def _external_note(self) -> tuple[str, ...]:
+        names = ", ".join(self._returning)
+        return (f"calls of what is only declared are taken to return: {names}",) if names else ()
+
     def _probe(self) -> Verdict | None:
         from shapecheck.analyses.probing import probe
 
-        if any(
-            event.kind == "gap" and not event.label and event.holds is False for event in self._before.events
-        ):
+        gaps = {e.op for e in self._before.events if e.kind == "gap" and not e.label and e.holds is False}
+        if gaps.difference(*self._returning.values()):
             return None
         most = self._replayed_ops + _PROBED_OPS
         # The last input that is found to differ is the smallest.

@@ -5,9 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from shapecheck.analyses.equivalence.recurrences import Recurrence
 from shapecheck.analyses.equivalence.walks import AT_USE, ENDLESS, TOO_LARGE, Walk, has_no_trip_count
 from shapecheck.interpreter.trace import Event, Scope
-from shapecheck.terms import Bool, Symbol, and_, le, substitute, symbols_of
+from shapecheck.terms import (
+    Bool,
+    Int,
+    Symbol,
+    and_,
+    as_nonnegative,
+    eq,
+    ge,
+    implies,
+    le,
+    substitute,
+    symbols_of,
+)
 
 Role = Literal[
     "given",  # a definition or an assumption
@@ -27,7 +40,7 @@ class Step(NamedTuple):
 class Loop:
     """Steps that stand for every iteration: they fail if they fail for any value of the indices."""
 
-    __slots__ = ("depth", "indices", "items", "range", "scope")
+    __slots__ = ("depth", "indices", "items", "range", "recurrence", "scope")
 
     def __init__(self, scope: Scope, depth: int, indices: Sequence[Symbol], range: Bool) -> None:
         self.scope = scope
@@ -35,12 +48,34 @@ class Loop:
         self.indices = indices
         """Empty where it is not known which iterations run."""
         self.range = range
+        self.recurrence: Recurrence | None = None
         self.items: list[Step | Loop] = []
 
-    def runs(self, indices: Sequence[Symbol]) -> Bool:
+    def runs(self, indices: Sequence[Int]) -> Bool:
         """Whether the loop has the iteration of these indices, which are not negative."""
         fit = [le(index, own.high) for own, index in zip(self.indices, indices) if own.high is not None]
         return and_(self.scope.guard, *fit, substitute(self.range, dict(zip(self.indices, indices))))
+
+    def is_at(self, other: Loop) -> Bool:
+        """That this loop's symbols are those of the iteration that the other's are."""
+        mine, theirs = list(self.indices), list(other.indices)
+        if self.recurrence and other.recurrence and self.recurrence.key == other.recurrence.key:
+            mine += self.recurrence.carried
+            theirs += other.recurrence.carried
+        return and_(*map(eq, mine, theirs))
+
+    def at_its_ends(self) -> Iterator[Bool]:
+        """What a loop that passed says of its first and last iterations, where a check is often strongest."""
+        if len(self.indices) != 1:
+            return
+        index, left = self.indices[0], as_nonnegative(self.range)
+        ends = [0] if left is None or index in symbols_of(left + index) else [0, left + index]
+        for step in (
+            item for item in self.items if isinstance(item, Step) and item.role in ("need", "check")
+        ):
+            if all(u is index or u.origin == "input" for u in symbols_of(step.holds)):
+                for end in ends:
+                    yield implies(and_(ge(end, 0), self.runs([end])), substitute(step.holds, {index: end}))
 
 
 Item = Step | Loop
@@ -89,6 +124,7 @@ def items_of(walk: Walk, lazy: bool) -> tuple[list[Item], list[int]]:
             outer = loop_around(scope.parent, first)
             loop = _summarised(walk, scope, first, outer.depth + 1 if outer else 0)
             if loop:
+                loop.recurrence = walk.recurrences.get(scope)
                 (outer.items if outer else top).append(loop)
             loops[scope] = loop or outer
         return loops[scope]

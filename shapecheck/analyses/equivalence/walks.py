@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from shapecheck.analyses.entry_points import EntryPoint
+from shapecheck.analyses.equivalence.products import product_of_extents
+from shapecheck.analyses.equivalence.recurrences import Recurrence, recurrence
+from shapecheck.interpreter.context import Context
 from shapecheck.interpreter.inputs import Inputs
 from shapecheck.interpreter.machine import Machine, Mode
 from shapecheck.interpreter.trace import Frame, Scope, Trace
 from shapecheck.interpreter.unknowns import Unknowns
-from shapecheck.interpreter.values import Tensor
-from shapecheck.program import INDEX, Op, Value, walk
+from shapecheck.interpreter.values import Tensor, scalar
+from shapecheck.program import INDEX, Op, Region, Value, walk
 from shapecheck.requirements import Requirement
-from shapecheck.terms import Bool, Int, Shape, and_, eq, le, rank, with_rank
+from shapecheck.terms import Bool, Int, Shape, Symbol, and_, eq, le, rank, with_rank
 
 AT_USE = "at use"
 """Labels the event of an erasable check that is put off until its witness is used."""
@@ -48,6 +51,8 @@ class Sighting(NamedTuple):
     guard: Bool
     position: int
     known: Tensor
+    key: Hashable = None
+    """Equal for equal values, where that does not rest on their being computed by the same ops."""
 
 
 class Walk(Machine):
@@ -64,6 +69,8 @@ class Walk(Machine):
         self.unknowns = unknowns
         self.unfollowed: list[Unfollowed] = []
         self.sightings: list[Sighting] = []
+        self.recurrences: dict[Scope, Recurrence | None] = {}
+        self._last_recurrence: dict[Op, Recurrence | None] = {}
         self.ending = entry.function.body.blocks[0].ops[-1] if entry.function.body else entry.function.op
         self._watches_witnesses = False
         older = len(unknowns.sources)
@@ -107,17 +114,35 @@ class Walk(Machine):
         if op.name in _CHECKS_OF_ONE_BIT:
             # Checking poison is undefined, whichever bit it happens to hold.
             self.require_valid(op, operands[0])
+        if op.regions and (product := product_of_extents(op, operands, self.frame.values)) is not None:
+            return [scalar(Context(self, op).fit(product, INDEX), INDEX)]
         start, before = len(self.events), len(self.unknowns.sources)
         results = super().apply(op, operands)
         if before < len(self.unknowns.sources) and self.scope.iteration is None:
             frame, guard, end = self.frame, self.scope.guard, len(self.events)
             self.unfollowed.append(Unfollowed(op, frame, guard, start, end))
             self.sightings += [Sighting(v, frame, guard, end, known) for v, known in zip(op.results, results)]
+            if found := self._last_recurrence.pop(op, None):
+                for place, (value, known) in enumerate(zip(op.results, results)):
+                    if known.contents is not None:
+                        self.sightings.append(Sighting(value, frame, guard, end, known, (found.key, place)))
         if not self._watches_witnesses and len(self.events) > start and self.events[-1].kind == "erasable":
             self._watch_witnesses()
         if self._is_before:
             for result in results:
                 self._require_existence(op, result.shape)
+        return results
+
+    def run_region(self, op: Op, region: Region, arguments: Sequence[Tensor]) -> list[Tensor] | None:
+        if op.name != "scf.for":
+            return super().run_region(op, region, arguments)
+        scope, found = self.scope, None
+        self._last_recurrence.pop(op, None)
+        results = super().run_region(op, region, arguments)
+        if results is not None and isinstance(scope.counter, Symbol) and "unsignedCmp" not in op.attributes:
+            operands = [self.frame.values[operand] for operand in op.operands]
+            found = recurrence(operands, scope.counter, arguments, results)
+        self.recurrences[scope] = self._last_recurrence[op] = found
         return results
 
     def _require_existence(self, op: Op, shape: Shape) -> None:
