@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 from shapecheck.program import UNDECLARED, Attribute, Block, Op, Region, Source, Type, Value
 from shapecheck.readers.mlir import dialects, limits, steps, structure
 from shapecheck.readers.mlir.attributes import AttributeParser
-from shapecheck.readers.mlir.cursor import Malformed, Use, counted
+from shapecheck.readers.mlir.cursor import NAME, Malformed, Use, counted
 from shapecheck.readers.mlir.draft import Draft
 from shapecheck.readers.mlir.old_syntax import current_name, modernize
 from shapecheck.readers.mlir.repeats import Repeats
 from shapecheck.readers.mlir.scopes import Scope
+
+_assuming_header = re.compile(
+    rf"%(?P<result>{NAME}) = shape\.assuming %(?P<witness>{NAME}) -> (?P<types>[^\n{{]++)(?=\{{)", re.ASCII
+).match
 
 
 class Parser(AttributeParser):
@@ -25,6 +30,7 @@ class Parser(AttributeParser):
         """From an argument's offset to that of the `(` of its location."""
         self.guesses: list[tuple[Value, Type]] = []
         self._jumps: list[Use] = []
+        self._assumed_types: dict[str, tuple[Type, Sequence[Type]]] = {}
         self._mappings: dict[str, Mapping[str, Attribute]] = {}
 
     def new_name(self) -> Use:
@@ -53,6 +59,9 @@ class Parser(AttributeParser):
     def operation(self) -> Op:
         start = self.pos
         self.expansion = 0
+        header = _assuming_header(self.text, start, self.end)
+        if header and not self.default_dialect and header["types"] in self._assumed_types:
+            return self._assuming_again(header)
         names = self._result_names()
         count = sum(size for _, size in names)
         if count > limits.RESULTS:
@@ -77,7 +86,20 @@ class Parser(AttributeParser):
         op = self._finish(draft, names)
         if repeatable:
             self.repeats.learn(op, names, draft.uses, end)
+        if header and op.regions[0].start == header.end():
+            self._assumed_types[header["types"]] = op.operands[0].type, draft.result_types
         return op
+
+    def _assuming_again(self, header: re.Match[str]) -> Op:
+        """Guarded code has one of these for each op, and the same few types recur."""
+        draft = Draft("shape.assuming", header.start(), 1)
+        witness_type, draft.result_types = self._assumed_types[header["types"]]
+        draft.add([(header["witness"], header.start("witness") - 1)], witness_type)
+        self.advance(header.end())
+        draft.regions.append(self.region(draft, terminator="shape.assuming_yield"))
+        steps.dictionary(self, draft)
+        self.skip_location()
+        return self._finish(draft, [(header["result"], 1)])
 
     def region(self, owner: Draft, arguments: Sequence[Value] | None = None, terminator: str = "") -> Region:
         """`{ ... }`. With `arguments` or an implicit `terminator`, it has a block even if it is empty."""

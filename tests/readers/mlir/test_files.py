@@ -120,3 +120,13 @@ def test_bytecode_without_jaxlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "jaxlib.mlir", None)
     with pytest.raises(InputError, match="pip install jaxlib"):
         bytecode_text(b"ML\xefR", "model.mlirbc")
+
+
+def test_a_repeated_assuming_header_reads_like_the_first():
+    region = "shape.assuming %w -> (index) {\n  shape.assuming_yield %n : index\n} {tag = 1} loc(unknown)\n"
+    text = f"func.func @f(%w: !shape.witness, %n: index) {{\n%a = {region}%b = {region}return\n}}"
+    first, second, _ = read_mlir(Source("f.mlir", text))[0].functions[0].body.blocks[0].ops
+    assert (second.name, second.operands, second.attributes) == (first.name, first.operands, {"tag": 1})
+    assert (second.results[0].name, text[second.start : second.end]) == ("b", f"%b = {region.strip()}")
+    with pytest.raises(InputError, match=r"%n is used as !shape\.witness"):
+        read_mlir(Source("f.mlir", text.replace("%b = shape.assuming %w", "%b = shape.assuming %n")))
