@@ -487,3 +487,13 @@ def test_only_an_unconditional_assertion_gives_two_dimensions_one_name():
     assert (always.inputs["y"], always.requires) == (["x_0"], "True")
     assert sometimes.inputs["y"] == ["y_0"]
     assert [accepts(sometimes, x_0=1, y_0=2, p=p) for p in (0, 1)] == [True, False]
+
+
+def test_a_reshape_with_a_wildcard_is_stated_by_cases():
+    check = "%w = mhlo.cstr_reshapable %n, %s : index, tensor<2xi32>"
+    result = only(function(check, "%x: tensor<?xf32>, %s: tensor<2xi32>"))
+    assert result.exact and " if " not in result.requires and len(result.requires) < 200
+    for count, *target in itertools.product(range(7), range(-2, 7), range(-2, 7)):
+        low, high = sorted(target)
+        fits = low * high == count if low >= 0 else low == -1 < high and (high == 0 or count % high == 0)
+        assert accepts(result, x_0=count, s_0=target[0], s_1=target[1]) == fits

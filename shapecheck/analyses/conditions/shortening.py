@@ -8,6 +8,7 @@ from typing import Any
 
 from shapecheck import terms as t
 from shapecheck.analyses.conditions.broadcasting import in_groups, in_pairs, is_pair
+from shapecheck.analyses.conditions.choices import as_alternatives
 from shapecheck.analyses.conditions.factoring import factored
 from shapecheck.analyses.conditions.fitting import fitted, length_of
 from shapecheck.analyses.conditions.guesses import size_of
@@ -35,7 +36,8 @@ def shortened(needs: Sequence[Need], order: Sequence[Symbol | Extents], budget: 
     rest = _tightened(alone)
     if joint:
         rest = _fitted_groups(_simplified(rest + joint, budget), order, budget)
-    return in_groups(_tightened(_independent(equations + rest, budget)))
+    kept = in_groups(_tightened(_independent(equations + rest, budget)))
+    return [clause for group in _groups(kept) for clause in as_alternatives(group, budget)]
 
 
 def _fitted_groups(clauses: list[Clause], order: Sequence[Symbol | Extents], budget: int) -> list[Clause]:

@@ -20,6 +20,8 @@ from shapecheck.terms import Bool, Int, Shape, eq, not_, rank, with_rank
 CALLS = ("func.call", "stablehlo.composite", "mhlo.composite")
 BRANCHES = ("scf.if", "scf.index_switch", "stablehlo.if", "stablehlo.case", "mhlo.if", "mhlo.case")
 _HIGHEST_RANK = 64
+_SHARE_OF_BUDGET = 10
+"""Every size is asked about, and one that is constant is seldom hard to prove so."""
 
 
 class EveryBranch(Observer):
@@ -66,7 +68,7 @@ class Constants:
         self._entries.add(trace.frames[0].function)
         self._entered.update(id(frame.call.attributes) for frame in trace.frames if frame.call)
         self._unfollowed.update(event.op for event in trace.events if event.kind == "gap")
-        here, position = _Here(Prover(observation.budget), at_the_end), 0
+        here, position = _Here(Prover(max(observation.budget // _SHARE_OF_BUDGET, 1)), at_the_end), 0
         for sighting in observation.sightings:
             if sighting.position > position:
                 assume_facts(here.prover, trace.events[position : sighting.position])
