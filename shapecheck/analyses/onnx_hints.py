@@ -7,12 +7,17 @@ from collections.abc import Iterator
 from shapecheck.errors import InputError
 from shapecheck.interpreter.inputs import Inputs
 from shapecheck.interpreter.trace import Trace
-from shapecheck.program import Function, Program, Type, Value
+from shapecheck.program import Function, Program, Type
 from shapecheck.prover import Prover
 from shapecheck.requirements import describe
 from shapecheck.terms import Bool, Int, Shape, and_, eq, evaluate, extent, rank, symbols_of
 
-_NUMPY_TYPES = {"i1": "bool_", "string": "str_"}
+_NUMPY_TYPES = {"i1": "bool_", "string": "str_", "complex64": "complex64", "complex128": "complex128"}
+_IN_MEMORY = {
+    "<model>": ("model.SerializeToString()", "model is the onnx.ModelProto that was checked"),
+    "<bytes>": ("model", "model is the bytes that were checked"),
+    "<stdin>": ("path", "path names a file that holds the model from standard input"),
+}
 
 
 def declared_output_notes(
@@ -69,14 +74,15 @@ def _is_as_declared(size: Int, dim: int | str, names: dict[str, Int]) -> Bool:
 def reproducer(program: Program, function: Function, shapes: dict[str, list[int]]) -> str:
     """Python that feeds ONNX Runtime inputs of these shapes, and has it run the nodes as they are written."""
     name = program.source.name
-    source = "model.SerializeToString()" if name == "<model>" else repr(name)
     feeds = [
-        f"    {argument.name!r}: {_array(argument, shapes[argument.name])},"
-        for argument in function.arguments
-        if argument.name in shapes
+        f"    {argument.name!r}: {_feed(argument.type, shapes.get(argument.name), own.get('filler', 0))},"
+        for argument, own in zip(function.arguments, function.argument_attributes)
+        if argument.name in shapes or argument.type.text == "sequence"
     ]
+    source, meaning = _IN_MEMORY.get(name, (repr(name), ""))
     return "\n".join(
         [
+            *[f"# {meaning}"] * bool(meaning),
             "import numpy as np, onnxruntime as ort",
             "options = ort.SessionOptions()",
             "options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL",
@@ -87,10 +93,16 @@ def reproducer(program: Program, function: Function, shapes: dict[str, list[int]
     )
 
 
-def _array(argument: Value, shape: list[int]) -> str:
-    # Zero is a valid index into any table, but in a mask it would make every token padding.
-    filler = "ones" if "mask" in argument.name.lower() else "zeros"
-    return f"np.{filler}({shape}, np.{_numpy_type(argument.type.scalar)})"
+def _feed(type: Type, shape: list[int] | None, filler: int) -> str:
+    """Zero is a valid index into any table. Only what marks padding has a filler of its own."""
+    element = type.scalar
+    if shape is None:
+        return "[]"
+    if element.text == "bfloat16":  # NumPy has no such type, so these are its bits.
+        bits = f"np.full({shape}, {filler * 0x3F80}, np.uint16)"
+        return f"ort.OrtValue.ortvalue_from_numpy_with_onnx_type({bits}, 16)"
+    maker = {0: f"zeros({shape}", 1: f"ones({shape}"}.get(filler, f"full({shape}, {filler}")
+    return f"np.{maker}, np.{_numpy_type(element)})"
 
 
 def _numpy_type(element: Type) -> str:

@@ -11,6 +11,9 @@ HEAD = """g (float[n, m] x) => (float y)
 SIZES = "shape = Shape(x)  n = Gather(shape, zero)  m = Gather(shape, one)"
 OMITTED = '""'
 STEP = "int64 i, bool go"
+MAYBE = """fits = Equal(m, three)
+    maybe = If(fits) <then_branch = t () => (a) { a = Optional(x) },
+                      else_branch = e () => (b) { b = Optional<type = float[?, ?]>() }>"""
 
 MODELS = {
     "a branch guards its nodes": (
@@ -94,6 +97,23 @@ MODELS = {
         "refuted",
         "t = Transpose(x)  pair = SequenceConstruct(x, t)  y = ConcatFromSequence<axis=0>(pair)",
     ),
+    "the last chunk is shorter": (
+        "refuted",
+        """parts = SplitToSequence(x, three)  count = SequenceLength(parts)  end = Sub(count, one)
+        a = SequenceAt(parts, zero)  b = SequenceAt(parts, end)  y = Concat<axis=1>(a, b)""",
+    ),
+    "a carried counter ends a loop": (
+        "proved",
+        f"""end, y = Loop({OMITTED}, yes, zero) <body = b ({STEP}, int64 at) => (on, next, r) {{
+            next = Add(at, one)  on = Less(next, n)  r = Gather(x, at) }}>""",
+    ),
+    "an optional value is tested first": (
+        "proved",
+        f"""{MAYBE}  there = OptionalHasElement(maybe)
+        y = If(there) <then_branch = t () => (c) {{ d = OptionalGetElement(maybe)  c = Add(d, row) }},
+                       else_branch = e () => (f) {{ f = Neg(x) }}>""",
+    ),
+    "an optional value is absent": ("refuted", f"{MAYBE}  y = OptionalGetElement(maybe)"),
     "a function takes attributes": ("proved", "a = local.Twice<along=1>(x)  y = local.Twice(a)"),
     "a function fails": ("refuted", "a = local.Twice<along=1>(x)  b = local.Twice(x)  y = Add(a, b)"),
     "a function's input is left out": ("proved", "a = local.Bounded(x)  y = local.Twice(a)"),

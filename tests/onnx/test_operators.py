@@ -9,7 +9,7 @@ from tests.onnx.building import Data, Judge, Node, single_node
 from tests.onnx.cases import CASES, Draw
 from tests.running import run
 
-IN_GRAPHS = {"If", "Loop", "Scan", "omitted"}
+IN_GRAPHS = {"If", "Loop", "Scan", "omitted", "mask", "annotation"}
 WITHOUT_A_KERNEL = {"Expm1", "Log1p", "LogCumSumExp", "GeGLU", "SwiGLU"}
 OPERATORS = [
     name
@@ -17,6 +17,7 @@ OPERATORS = [
     if encoding.name.startswith("onnx.")
     and (name := encoding.name.removeprefix("onnx.")) not in IN_GRAPHS | WITHOUT_A_KERNEL
     and "Sequence" not in name.replace("ReverseSequence", "")
+    and "Optional" not in name
 ]
 INTRICATE = {"Reshape", "Slice", "Pad", "Split", "Conv", "ConvTranspose", "MaxPool", "AveragePool", "Resize"}
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 
 from shapecheck.interpreter import Context, Tensor, Unsupported, scalar
 from shapecheck.program import BOOL
 from shapecheck.terms import Bool, Int, Symbol, and_, eq, gt, ite, lt, substitute, symbols_of
-from shapecheck_encodings.onnx.elements import UNFOLLOWED, origin_of
+from shapecheck_encodings.onnx.elements import UNFOLLOWED, follows_from_sizes, origin_of
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
     INT64,
@@ -18,6 +19,7 @@ from shapecheck_encodings.onnx.operands import (
     single,
     some_extent,
 )
+from shapecheck_encodings.onnx.optionals import OPTIONAL
 from shapecheck_encodings.onnx.sequences import GROWING, LISTED, repeated
 from shapecheck_encodings.rules.broadcasting import same_shape
 
@@ -49,18 +51,35 @@ def if_(op: Context, condition: Tensor) -> State:
     for sides in zip(*arms):
         if any(side.members and side.element is not sides[0].element for side in sides):
             raise Unsupported("its branches give sequences of different kinds")
-    return [
-        result._replace(pattern=result.pattern or origin_of(*sides)) for result, *sides in zip(results, *arms)
-    ]
+    return [_merged(result, sides) for result, *sides in zip(results, *arms)]
+
+
+def _merged(result: Tensor, sides: State) -> Tensor:
+    members = result.members
+    if result.element is OPTIONAL:
+        members = members or sides[0].members or sides[1].members
+    if len(members) == len(sides[0].members) == len(sides[1].members):
+        members = tuple(_merged(each, own) for each, *own in zip(members, *[side.members for side in sides]))
+    return result._replace(pattern=result.pattern or origin_of(*sides), members=members)
 
 
 def _carried(value: Tensor) -> Tensor:
     """A value without what holds of one iteration only."""
     if value.element is LISTED:
         return Tensor((), element=GROWING)
-    if value.members:
-        raise Unsupported("it carries a sequence whose members are not known one by one")
+    if value.members or value.element is OPTIONAL:
+        raise Unsupported(
+            "it carries an optional value, or a sequence whose members are not known one by one"
+        )
     return value._replace(span=None, pattern=origin_of(value))
+
+
+def _require_same_origin(initial: Sequence[Tensor], carried: Sequence[Tensor]) -> None:
+    """A value that starts as the caller's data is taken for data in every iteration."""
+    for start, value in zip(initial, carried):
+        is_index = value.element.kind == "int" and not value.element.is_bool
+        if is_index and follows_from_sizes(value) and not origin_of(start):
+            raise Unsupported("it replaces integers that are data by ones computed from sizes")
 
 
 class _Collected:
@@ -120,6 +139,7 @@ def loop(
         given = op.run(0, [state[0]._replace(pattern=UNFOLLOWED), scalar(True, BOOL), *state[2:]])
         op.expect(len(given) == 1 + len(initial) + scanned and scanned >= 0, "has a body with other outputs")
         carried = given[1 : 1 + len(initial)]
+        _require_same_origin(initial, carried)
         collected.add(iteration, given[1 + len(initial) :])
         if any(carried[place].element is not GROWING or len(carried[place].members) != 1 for place in lists):
             raise Unsupported("it does more to a sequence than append one tensor in each iteration")
@@ -168,6 +188,7 @@ def scan(op: Context, first: Tensor, *others: Tensor) -> State:
     def body(iteration: Int, state: State) -> State:
         given = op.run(0, [*state, *slices])
         op.expect(len(given) == len(initial) + stacks, "has a body with other outputs")
+        _require_same_origin(initial, given)
         collected.add(iteration, given[len(initial) :])
         for start, value in zip(initial, given):
             same_shape(op.require, [start.shape, value.shape])

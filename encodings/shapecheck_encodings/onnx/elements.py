@@ -21,6 +21,21 @@ Formula = Callable[[Context, Index], Any]
 """Gives the element at an index that is in bounds, or None if it is not followed."""
 
 
+class Unpadded(NamedTuple):
+    """How to compute what a tensor of data holds where no token is padding."""
+
+    compute: Callable[[dict[Unpadded, Tensor]], Tensor]
+    holds_positions: bool = False
+    """Whether sizes have a part in it. Otherwise it is just the caller's data."""
+    is_partial: bool = False
+    """Whether zeros stand in for other data, so that it may be moved around but not computed with."""
+
+    def value(self, done: dict[Unpadded, Tensor]) -> Tensor:
+        if self not in done:
+            done[self] = self.compute(done)
+        return done[self]
+
+
 class Pattern(NamedTuple):
     formula: Formula | None = None
     parts: tuple[Tensor, ...] = ()
@@ -31,8 +46,7 @@ class Pattern(NamedTuple):
     """Whether some of the elements depend on the caller's data."""
     trues: Int | None = None
     """For a mask made from data, how many elements are true, so that all its uses agree on that."""
-    unpadded: Tensor | None = None
-    """For positions counted from a mask, their value where no token is padding."""
+    unpadded: Unpadded | None = None
 
 
 UNFOLLOWED = Pattern()
@@ -42,6 +56,14 @@ def follows_from_sizes(tensor: Tensor) -> bool:
     return tensor.pattern is not None and not tensor.pattern.holds_data
 
 
+def as_computed(op: Context, tensor: Tensor) -> Tensor:
+    """The tensor as one that follows from sizes. Without a formula, a replay may still compute it."""
+    if tensor.pattern is None or (tensor.contents is None and tensor.shape == ()):
+        pattern = tensor.pattern or UNFOLLOWED
+        return op.machine.unknowns.with_contents(op.source, tensor, "estimate")._replace(pattern=pattern)
+    return tensor
+
+
 def origin_of(*tensors: Tensor) -> Pattern | None:
     """The pattern of a tensor that has elements of these, without what held of their places."""
     return UNFOLLOWED if any(map(_has_computed, tensors)) else None
@@ -49,7 +71,19 @@ def origin_of(*tensors: Tensor) -> Pattern | None:
 
 def _has_computed(tensor: Tensor) -> bool:
     pattern = tensor.pattern
-    return bool(pattern) and (not pattern.holds_data or any(map(_has_computed, pattern.parts)))
+    if not pattern or not pattern.holds_data:
+        return bool(pattern)
+    return holds_positions(tensor) or any(map(_has_computed, pattern.parts))
+
+
+def unpadded_of(tensor: Tensor) -> Unpadded | None:
+    return tensor.pattern.unpadded if tensor.pattern else None
+
+
+def holds_positions(tensor: Tensor) -> bool:
+    """Whether the tensor is data, but has a value without padding in which sizes have a part."""
+    way = unpadded_of(tensor)
+    return way is not None and way.holds_positions
 
 
 def is_readable(tensor: Tensor) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -28,7 +27,8 @@ from shapecheck.terms import (
     walk,
 )
 from shapecheck_encodings.onnx import floats
-from shapecheck_encodings.onnx.elements import UNFOLLOWED, follows_from_sizes, is_readable, mapped, origin_of
+from shapecheck_encodings.onnx.elements import as_computed, follows_from_sizes, is_readable, mapped, origin_of
+from shapecheck_encodings.onnx.indices import require_divisors
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import decided, exact_quotient, greatest, least, require_single
 from shapecheck_encodings.rules import integers
@@ -50,13 +50,12 @@ def _subtract(op: Context, left: floats.Float, right: floats.Float, type: Type) 
 def _float_power(op: Context, base: floats.Float, exponent: floats.Float, type: Type) -> floats.Float | None:
     power = floats.actual(exponent)
     return (
-        floats.multiply(op, base, base, type) if power == 2 else _root(base, type) if power == 0.5 else None
+        floats.multiply(op, base, base, type)
+        if power == 2
+        else floats.root(base, type)
+        if power == 0.5
+        else None
     )
-
-
-def _root(number: floats.Float, type: Type) -> float | None:
-    value = floats.actual(number)
-    return floats.rounded(math.sqrt(value), type) if value is not None and value >= 0 else None
 
 
 _ON_INTEGERS: dict[str, Binary] = {
@@ -137,11 +136,6 @@ def _folded(
     return mapped(op, shape, result or type, inputs, compute)
 
 
-def _require_divisor(op: Context, divisor: Tensor) -> None:
-    if divisor.element.kind == "int" and follows_from_sizes(divisor):
-        integers.require_divisor(op, divisor)
-
-
 @operator("Add Sub Mul And Or Xor BitwiseAnd BitwiseOr BitwiseXor BitShift PRelu StringConcat")
 def binary(op: Context, left: Tensor, right: Tensor) -> Tensor:
     """The two inputs broadcast."""
@@ -157,14 +151,14 @@ def variadic(op: Context, first: Tensor, *others: Tensor) -> Tensor:
 @operator("Div")
 def div(op: Context, left: Tensor, right: Tensor) -> Tensor:
     """The inputs broadcast. Integers divide towards zero, and not by a size of zero."""
-    _require_divisor(op, right)
+    require_divisors(op, right)
     return _folded(op, (left, right), combiner("Div", left.element))
 
 
 @operator("Mod")
 def mod(op: Context, left: Tensor, right: Tensor) -> Tensor:
     """The inputs broadcast. The remainder has the divisor's sign, or with `fmod` the dividend's."""
-    _require_divisor(op, right)
+    require_divisors(op, right)
     truncates = op.integer("fmod", 0)
 
     def remainder(op: Context, a: Int, b: Int, type: Type) -> Int:
@@ -283,7 +277,8 @@ _OF_AN_INTEGER: dict[str, Callable[[Context, Int, Type], Int]] = {
 _OF_A_FLOAT: dict[str, Callable[[Context, floats.Float, Type], floats.Float | None]] = {
     "Neg": lambda op, a, type: floats.negated(a),
     "Relu": lambda op, a, type: floats.extreme(maximum, a, 0.0, type),
-    "Sqrt": lambda op, a, type: _root(a, type),
+    "Sqrt": lambda op, a, type: floats.root(a, type),
+    "Abs": lambda op, a, type: floats.magnitude(a, type),
     "Log": lambda op, a, type: floats.logarithm(a, type),
     "Reciprocal": lambda op, a, type: floats.divide(op, 1.0, a, type),
     "Floor": lambda op, a, type: floats.whole(op, a, type, "Floor"),
@@ -313,7 +308,7 @@ def cast_to(op: Context, x: Tensor, target: Type) -> Tensor:
     if source == target:
         return x
     if target.kind not in ("int", "float") or not is_readable(x):
-        return Tensor(x.shape, element=target, pattern=UNFOLLOWED if follows_from_sizes(x) else None)
+        return Tensor(x.shape, element=target)
 
     def convert(op: Context, number: Any) -> Any:
         if source.kind == "float":
@@ -328,8 +323,7 @@ def cast_to(op: Context, x: Tensor, target: Type) -> Tensor:
             return None if number is None else floats.from_integer(number, target)
         return ne(number, 0) if target.is_bool else op.fit(number, target)
 
-    result = mapped(op, x.shape, target, [x], convert)
-    return result._replace(pattern=result.pattern or UNFOLLOWED) if follows_from_sizes(x) else result
+    return mapped(op, x.shape, target, [x], convert)
 
 
 @operator("Cast")
@@ -341,7 +335,8 @@ def cast(op: Context, x: Tensor) -> Tensor:
 @operator("CastLike")
 def cast_like(op: Context, x: Tensor, model: Tensor) -> Tensor:
     """The first input, cast to the type of the second."""
-    return cast_to(op, x, model.element)
+    result = cast_to(op, x, model.element)
+    return as_computed(op, result) if follows_from_sizes(x) else result
 
 
 @operator("BitCast")

@@ -27,6 +27,7 @@ from shapecheck.terms import (
     gt,
     ite,
     le,
+    maximum,
     trunc_div,
 )
 from shapecheck_encodings.onnx.elements import Reading
@@ -51,7 +52,7 @@ class Real(NamedTuple):
     rises: bool = False
 
 
-class Logarithm(NamedTuple):
+class Bounded(NamedTuple):
     """A float of which we know only when it lies between 0 and `most`."""
 
     is_bounded: Bool
@@ -59,7 +60,7 @@ class Logarithm(NamedTuple):
     needs: tuple[tuple[Int, int], ...]
 
 
-Float: TypeAlias = float | Real | Logarithm
+Float: TypeAlias = float | Real | Bounded
 
 
 def rounded(number: float, type: Type) -> float:
@@ -177,9 +178,9 @@ def _arithmetic(
         value = None if a is None or b is None else rounded(plain(a, b), type)
         if isinstance(left, float) and isinstance(right, float):
             return value
-        if isinstance(right, Logarithm) and ideal is not _quotient:
+        if isinstance(right, Bounded) and ideal is not _quotient:
             left, right, b = right, left, a
-        if isinstance(left, Logarithm) and b is not None and 0 <= b < math.inf:
+        if isinstance(left, Bounded) and b is not None and 0 <= b < math.inf:
             most = plain(left.most, b) + 1
             return left._replace(most=most) if most < 2**31 else None
         x, y = _as_real(left, type), _as_real(right, type)
@@ -206,11 +207,24 @@ def is_one(number: Float, type: Type) -> Bool:
     return actual(number) == 1 if real is None or real.actual is not None else eq(real.top, real.bottom)
 
 
-def logarithm(number: Float, type: Type) -> Logarithm | None:
+def logarithm(number: Float, type: Type) -> Bounded | None:
     real = _as_real(number, type)
     if real is None or real.falls or real.roundings > 1:
         return None
-    return Logarithm(ge(real.top, real.bottom), 710, real.needs)
+    return Bounded(ge(real.top, real.bottom), 710, real.needs)
+
+
+def root(number: Float, type: Type) -> Float | None:
+    if (value := actual(number)) is not None:
+        return rounded(math.sqrt(value), type) if value >= 0 else None
+    if not isinstance(number, Real) or number.roundings:
+        return None
+    return Bounded(and_(ge(number.top, 0), le(number.top, 2**58)), 2**29, ())
+
+
+def magnitude(number: Float, type: Type) -> Float | None:
+    opposite = negated(number)
+    return None if opposite is None else extreme(maximum, number, opposite, type)
 
 
 def _within_limits(op: Context, needs: tuple[tuple[Int, int], ...]) -> Bool:
@@ -241,7 +255,7 @@ _ROUNDINGS: dict[str, tuple[Callable[[float], int], Callable[[Int, Int], Int]]] 
 def to_integer(op: Context, number: Float, type: Type, rounding: str = "Cast") -> Int | None:
     """The integer that a float gives under Floor, Ceil, Round or Cast."""
     plain, ideal = _ROUNDINGS[rounding]
-    if isinstance(number, Logarithm):
+    if isinstance(number, Bounded):
         _within_limits(op, number.needs)
         bounded = op.machine.unknowns.integer(op.source, 0, math.ceil(number.most), "estimate")
         return ite(number.is_bounded, bounded, _estimate(op))
@@ -268,7 +282,7 @@ def _estimate(op: Context) -> Int:
 
 def whole(op: Context, number: Float, type: Type, rounding: str) -> Float | None:
     """Floor, Ceil or Round. The limit waits until the result becomes an integer, which it may never do."""
-    if isinstance(number, Logarithm):
+    if isinstance(number, Bounded):
         return number._replace(most=number.most + 1)
     result = to_integer(Reading(op), number, type, rounding)
     if result is None or isinstance(number, float):

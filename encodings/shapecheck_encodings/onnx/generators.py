@@ -9,7 +9,14 @@ from shapecheck.interpreter import MOST_ELEMENTS, Context, Tensor, scalar, vecto
 from shapecheck.program import Dense, Type
 from shapecheck.terms import Int, ceil_div, element_count, gt, ne
 from shapecheck_encodings.onnx import floats
-from shapecheck_encodings.onnx.elements import UNFOLLOWED, Index, Pattern, entry, generated
+from shapecheck_encodings.onnx.elements import (
+    UNFOLLOWED,
+    Index,
+    Pattern,
+    entry,
+    follows_from_sizes,
+    generated,
+)
 from shapecheck_encodings.onnx.elementwise import cast_to, shared_element
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
@@ -112,7 +119,7 @@ def range_of(op: Context, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor
     length = greatest(op, ceil_div(end - first, step), 0)
     result = generated(op, (length,), type, [start, delta], lambda op, index: first + index[0] * step)
     # The caller chose how far it goes.
-    return result if limit.pattern else result._replace(pattern=None)
+    return result if follows_from_sizes(limit) else result._replace(pattern=None)
 
 
 def _float_range(op: Context, inputs: tuple[Tensor, ...], type: Type) -> Tensor:

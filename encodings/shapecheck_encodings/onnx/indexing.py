@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from shapecheck.interpreter import Context, Tensor, Unsupported
-from shapecheck.terms import Int, and_, ceil_div, eq, floor_mod, ge, gt, implies, ite, le, lt, ne, product
+from shapecheck.terms import (
+    Bool,
+    Int,
+    and_,
+    ceil_div,
+    eq,
+    floor_mod,
+    ge,
+    gt,
+    implies,
+    ite,
+    le,
+    lt,
+    ne,
+    product,
+    symbols_of,
+)
 from shapecheck_encodings.onnx.elements import (
-    UNFOLLOWED,
     Index,
     entry,
     follows_from_sizes,
     generated,
+    is_readable,
+    origin_of,
     rearranged,
 )
-from shapecheck_encodings.onnx.indices import extremes, require_indices
+from shapecheck_encodings.onnx.indices import Survey, extremes, is_filled, require_indices, without_padding
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import (
     axes_of,
@@ -146,7 +164,9 @@ def scatter_elements(op: Context, data: Tensor, indices: Tensor, updates: Tensor
     return Tensor(data.shape)
 
 
-def _addressed(op: Context, data: Tensor, indices: Tensor, batch: int = 0) -> tuple[Int, ...]:
+def _addressed(
+    op: Context, data: Tensor, indices: Tensor, batch: int = 0, skips_empty: bool = False
+) -> tuple[Int, ...]:
     """The shape of the slices that rows of indices address, one row after the other."""
     dims, rows = (
         ranked(op, data, "the data", batch + 1, None),
@@ -154,19 +174,21 @@ def _addressed(op: Context, data: Tensor, indices: Tensor, batch: int = 0) -> tu
     )
     depth = fixed(op, rows[-1], "the length of an index")
     op.require(batch + depth <= len(dims), "indices of length {} are too long for {}", depth, dims)
-    pattern = indices.pattern
+    is_checked = not skips_empty or is_filled(dims[batch + depth :])
+    if depth > 1 and not (indices.pattern and indices.pattern.are_columns):
+        indices = without_padding(indices)[0]
     for place in range(depth):
-        if pattern and pattern.are_columns:
-            column = pattern.parts[place]
-        elif depth == 1:
-            column = indices
-        else:
-            column = rearranged(op, indices, rows[:-1], lambda index, place=place: (*index, place))  # type: ignore[misc]
-            column = column._replace(
-                pattern=column.pattern or (UNFOLLOWED if follows_from_sizes(indices) else None)
-            )
-        require_indices(op, column, dims, batch + place)
+        column = indices if depth == 1 else _column(op, indices, place)
+        require_indices(op, column, dims, batch + place, is_checked)
     return (*rows[:-1], *dims[batch + depth :])
+
+
+def _column(op: Context, indices: Tensor, place: int) -> Tensor:
+    """One index of each row, with a last axis of 1."""
+    if indices.pattern and indices.pattern.are_columns:
+        return indices.pattern.parts[place]  # type: ignore[no-any-return]
+    column = rearranged(op, indices, (*indices.dims[:-1], 1), lambda index: (*index[:-1], place))
+    return column._replace(pattern=column.pattern or origin_of(indices))
 
 
 @operator("GatherND com.microsoft.GatherND")
@@ -174,7 +196,7 @@ def gather_nd(op: Context, data: Tensor, indices: Tensor) -> Tensor:
     """Each row of the indices picks a slice, after `batch_dims` axes that both inputs share."""
     batch = op.integer("batch_dims", 0)
     op.expect(batch >= 0, "has a negative batch_dims")
-    shape = _addressed(op, data, indices, batch)
+    shape = _addressed(op, data, indices, batch, skips_empty=True)
     # The kernel deals the rows out evenly, whatever the indices' own batch axes are.
     rows, batches = product(indices.dims[:-1]), product(data.dims[:batch])
     if data.dims[:batch] != indices.dims[:batch]:
@@ -187,7 +209,51 @@ def gather_nd(op: Context, data: Tensor, indices: Tensor) -> Tensor:
 def scatter_nd(op: Context, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """The data's shape. The updates hold one slice for each row of the indices."""
     shaped(op, updates, "the updates", *_addressed(op, data, indices))
-    return Tensor(data.shape)
+    sources = [data, indices, updates]
+    if op.attribute("reduction", str, "none") != "none" or data.element.kind != "int":
+        return Tensor(data.shape)
+    find_row = _row_finder(op, indices) if all(map(is_readable, sources)) else None
+    if find_row is None:
+        return Tensor(data.shape)
+    depth = fixed(op, indices.dims[-1], "the length of an index")
+
+    def formula(op: Context, index: Index) -> Any:
+        is_written, row = find_row(index[:depth])
+        old = None if is_written is True else entry(op, data, index)
+        new = old if is_written is False else entry(op, updates, (*row, *index[depth:]))
+        old = new if is_written is True else old
+        return None if old is None or new is None else ite(is_written, new, old)
+
+    return generated(op, data.shape, data.element, sources, formula)
+
+
+def _row_finder(op: Context, indices: Tensor) -> Callable[[Index], tuple[Bool, Index]] | None:
+    """For indices that fill a box, as in `x[1:, 0] = y`: whether a place is among them, and in which row."""
+    rows, corner, moving = indices.dims[:-1], list[Int](), dict[int, int]()
+    for place in range(fixed(op, indices.dims[-1], "the length of an index")):
+        column = Survey.of(op, _column(op, indices, place))
+        if column is None or column.is_estimated or sum(column.uses) > 1:
+            return None
+        start = column.any
+        if any(column.uses):
+            axis = column.uses.index(True)
+            start -= column.position[axis]
+            if axis in moving or column.position[axis] in symbols_of(start):
+                return None
+            moving[axis] = place
+        if not op.known(ge(start, 0)) or not all(op.known(limit.condition) for limit in column.limits):
+            return None
+        corner.append(start)
+    if any(axis not in moving and size != 1 for axis, size in enumerate(rows)):
+        return None
+    lengths = {place: rows[axis] for axis, place in moving.items()}
+
+    def find(at: Index) -> tuple[Bool, Index]:
+        steps = [step - start for step, start in zip(at, corner)]
+        is_inside = and_(*[and_(ge(step, 0), lt(step, lengths.get(p, 1))) for p, step in enumerate(steps)])
+        return is_inside, tuple(steps[moving[axis]] if axis in moving else 0 for axis in range(len(rows)))
+
+    return find
 
 
 @operator("TensorScatter")

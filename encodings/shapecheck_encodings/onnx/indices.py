@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -23,60 +23,108 @@ from shapecheck.terms import (
     implies,
     linear_in,
     lt,
+    ne,
+    not_,
     substitute,
     symbol,
     symbols_of,
 )
-from shapecheck_encodings.onnx.elements import Reading, entry, follows_from_sizes
+from shapecheck_encodings.onnx.elements import (
+    Reading,
+    entry,
+    follows_from_sizes,
+    holds_positions,
+    unpadded_of,
+)
 
 
 def is_filled(dims: Sequence[Int]) -> Bool:
     return and_(*[gt(size, 0) for size in dims])
 
 
-def require_indices(
-    op: Context, indices: Tensor, dims: Sequence[Int], axis: int, when: Bool = True, case: str = ""
-) -> None:
+def doubt_if_empty(op: Context, dims: Sequence[Int]) -> None:
+    """For a kernel that does not check for empty inputs, and on some of them aborts the process."""
+    if not op.known(is_filled(dims)):
+        reason = f"{op.name} may get an empty input, on which ONNX Runtime can abort"
+        op.machine.guarded(op.source, not_(is_filled(dims)), lambda: op.machine.gap(op.source, reason))
+
+
+def require_indices(op: Context, indices: Tensor, dims: Sequence[Int], axis: int, when: Bool = True) -> None:
     """Each index lies within an axis, counting from the back if negative. The caller's data are taken to."""
     op.expect(indices.element.kind in ("int", "undeclared") and not indices.element.is_bool, "needs indices")
-    size, pattern = dims[axis], indices.pattern
+    size = dims[axis]
+
+    def is_within(index: Int) -> Bool:
+        return and_(ge(index, -size), lt(index, size))
+
+    for part, is_used, case in _sources(indices, when):
+        if follows_from_sizes(part):
+            complaint = "index {} is outside axis {} of {}, which has {} entries" + case
+            require_each(op, part, is_used, is_within, complaint, axis, dims, size)
+        else:
+            complaint = "axis {} of {} is empty, so no index lies within it"
+            op.require(implies(is_used, gt(size, 0)), complaint, axis, dims)
+
+
+def require_divisors(op: Context, divisors: Tensor) -> None:
+    """No element that is computed from sizes is zero."""
+    if divisors.element.kind == "int" and not divisors.element.is_bool and follows_from_sizes(divisors):
+        is_used = is_filled(divisors.dims)
+        require_each(op, divisors, is_used, lambda each: ne(each, 0), "division by {}", is_interval=False)
+
+
+def without_padding(tensor: Tensor) -> tuple[Tensor, str]:
+    """The positions that a tensor of data holds where no token is padding, and words for that case."""
+    way = unpadded_of(tensor)
+    if way is None or not way.holds_positions:
+        return tensor, ""
+    return way.value({}), "" if way.is_partial else ", if no token is padding"
+
+
+def _sources(indices: Tensor, when: Bool, case: str = "") -> Iterator[tuple[Tensor, Bool, str]]:
+    """Tensors that together hold the indices, each with the condition under which it is used."""
     when = and_(when, is_filled(indices.dims))
-
-    def require(index: Int) -> None:
-        holds = implies(when, and_(ge(index, -size), lt(index, size)))
-        op.require(
-            holds, "index {} is outside axis {} of {}, which has {} entries" + case, index, axis, dims, size
-        )
-
     if when is False:
         return
-    if pattern and pattern.unpadded and isinstance(size, int):
-        require_indices(op, pattern.unpadded, dims, axis, when, ", if no token is padding")
-    elif pattern is None or pattern.unpadded:
-        op.require(
-            implies(when, gt(size, 0)), "axis {} of {} is empty, so no index lies within it", axis, dims
-        )
-    elif pattern.parts:
-        for part in pattern.parts:
-            require_indices(op, part, dims, axis, when, case)
-    elif indices.span or indices.contents is not None:
-        for index in dict.fromkeys(indices.span or indices.ints):
-            require(index)
-    elif (survey := Survey.of(op, indices)) is None:
-        op.machine.gap(op.source, f"the indices of {op.name} are computed from sizes in a way not followed")
-    elif survey.is_estimated and (entries := _every_entry(op, indices)) is not None:
-        for index in entries:
-            require(index)
+    parts = indices.pattern.parts if indices.pattern else ()
+    if not parts and holds_positions(indices):
+        unpadded, case = without_padding(indices)
+        parts = (unpadded,)
+    for part in parts:
+        yield from _sources(part, when, case)
+    if not parts:
+        yield indices, when, case
+
+
+def require_each(
+    op: Context,
+    tensor: Tensor,
+    when: Bool,
+    test: Callable[[Int], Bool],
+    complaint: str,
+    *details: object,
+    is_interval: bool = True,
+) -> None:
+    """Every element passes a test. If the numbers that pass form an interval, the extremes decide."""
+
+    def require(*elements: Int) -> Tensor:
+        for element in dict.fromkeys(elements):
+            op.require(implies(when, test(element)), complaint, element, *details)
+        return Tensor(())
+
+    if tensor.contents is not None or (tensor.span and is_interval):
+        require(*tensor.span or tensor.ints)
+    elif (survey := Survey.of(op, tensor)) is None:
+        op.machine.gap(op.source, f"an input of {op.name} is computed from sizes in a way not followed")
+    elif survey.is_estimated and (entries := _every_entry(op, tensor)) is not None:
+        require(*entries)
     else:
-        for index in survey.corners(op, when):
-            require(index)
-        if not survey.peaks_at_corners and not op.known(and_(ge(survey.any, -size), lt(survey.any, size))):
-
-            def at(index: Sequence[Int]) -> Tensor:
-                require(substitute(survey.any, dict(zip(survey.position, index))))
-                return Tensor(())
-
-            op.tabulate([size if is_used else 1 for size, is_used in zip(indices.dims, survey.uses)], at)
+        require(*survey.corners(op, when))
+        if not (is_interval and survey.peaks_at_corners) and not op.known(test(survey.any)):
+            op.tabulate(
+                [size if is_used else 1 for size, is_used in zip(tensor.dims, survey.uses)],
+                lambda index: require(substitute(survey.any, dict(zip(survey.position, index)))),
+            )
 
 
 def _every_entry(op: Context, tensor: Tensor) -> list[Int] | None:

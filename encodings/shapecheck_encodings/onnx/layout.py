@@ -49,6 +49,7 @@ from shapecheck_encodings.onnx.operands import (
     axis_of,
     decided,
     exact_quotient,
+    greatest,
     integers,
     listed,
     ranked,
@@ -348,12 +349,12 @@ def _require_source(op: Context, dims: Index, low: Sequence[Int], high: Sequence
 
 @operator("CenterCropPad")
 def center_crop_pad(op: Context, data: Tensor, shape: Tensor) -> Tensor:
-    """The given axes take the given extents."""
+    """The given axes take the given extents, or 0 for a negative one."""
     dims, sizes = data.dims, listed(op, shape)
     axes = axes_of(op, op.integers("axes", range(len(dims))), dims)
     op.require(len(sizes) == len(axes), "{} are not one extent each for {} axes", sizes, len(axes))
     chosen = dict(zip(axes, sizes))
-    return Tensor(valid_extents(op.require, tuple(chosen.get(axis, size) for axis, size in enumerate(dims))))
+    return Tensor(tuple(greatest(op, chosen.get(axis, size), 0) for axis, size in enumerate(dims)))
 
 
 def _block_size(op: Context) -> int:

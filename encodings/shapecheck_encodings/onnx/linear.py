@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.terms import Int, eq
+from shapecheck_encodings.onnx.indices import doubt_if_empty
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import opset, ranked
 from shapecheck_encodings.rules import contraction
@@ -46,7 +47,10 @@ def einsum(op: Context, first: Tensor, *others: Tensor) -> Tensor:
     shapes = [each.dims for each in (first, *others)]
     spare = {len(dims) - len(letters) for letters, dims in zip(equation.inputs, shapes) if "." in letters}
     op.require(len(spare) < 2, "the ellipsis stands for different numbers of axes in {}", shapes)
-    return Tensor(contraction.einsum(op.require, equation, shapes, broadcasts=True))
+    result = contraction.einsum(op.require, equation, shapes, broadcasts=True)
+    if others:
+        doubt_if_empty(op, [size for dims in shapes for size in dims])
+    return Tensor(result)
 
 
 @operator("Det com.microsoft.Inverse")

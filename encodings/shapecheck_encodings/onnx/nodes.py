@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from shapecheck.interpreter import Context, Tensor, Unsupported, encoding
 from shapecheck.program import UNDECLARED, Type
 from shapecheck.terms import Bool, Shape, Unranked, rank, symbols_of
-from shapecheck_encodings.onnx.elements import UNFOLLOWED, follows_from_sizes
+from shapecheck_encodings.onnx.elements import as_computed, follows_from_sizes, unpadded_of
 from shapecheck_encodings.onnx.positions import KEEP_POSITIONS, carried_through
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -48,8 +48,8 @@ def operator(names: str, *, regions: int = 0, sets_origin: bool = False) -> Call
             given = [each for each in inputs if each]
             is_computed = not sets_origin and all(map(follows_from_sizes, given))
             element = given[0].element if given else UNDECLARED
-            results = [_completed(result, element, is_computed) for result in results[:wanted]]
-            if results and not is_computed and op.name in KEEP_POSITIONS:
+            results = [_completed(op, result, element, is_computed) for result in results[:wanted]]
+            if results and not is_computed and op.name in KEEP_POSITIONS and _may_hold_positions(op, given):
                 return [carried_through(op, inputs, results[0], partial(_by_rank, op, rule))]
             return results
 
@@ -62,10 +62,14 @@ def operator(names: str, *, regions: int = 0, sets_origin: bool = False) -> Call
     return register
 
 
-def _completed(result: Tensor, element: Type, is_computed: bool) -> Tensor:
+def _may_hold_positions(op: Context, inputs: Sequence[Tensor]) -> bool:
+    return any(map(unpadded_of, inputs)) or op.name == "onnx.Concat"
+
+
+def _completed(op: Context, result: Tensor, element: Type, is_computed: bool) -> Tensor:
     if result.element is UNDECLARED:
         result = result._replace(element=element)
-    return result._replace(pattern=UNFOLLOWED) if is_computed and result.pattern is None else result
+    return as_computed(op, result) if is_computed else result
 
 
 def _by_rank(op: Context, rule: Callable[..., Any], inputs: Sequence[Tensor | None]) -> list[Tensor]:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import small_count
-from shapecheck.terms import Int, gt, implies, symbols_of
+from shapecheck.program import Type
+from shapecheck.terms import Int, gt, implies, product, symbols_of
+from shapecheck_encodings.onnx import floats
 from shapecheck_encodings.onnx.elements import Index, entry, follows_from_sizes, generated, is_readable
 from shapecheck_encodings.onnx.elementwise import combiner
 from shapecheck_encodings.onnx.indices import Survey, extremes, is_filled
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import INT64, axis_of, integers, ranked, replaced, shaped, single
-from shapecheck_encodings.onnx.positions import counted, full_mask
-from shapecheck_encodings.rules.gather import without
+from shapecheck_encodings.rules import contents
+from shapecheck_encodings.rules.gather import interleaved, without
 
 _COMBINED_BY = {"ReduceSum": "Add", "ReduceProd": "Mul", "ReduceMin": "Min", "ReduceMax": "Max"}
 
@@ -34,24 +37,30 @@ def reduction(op: Context, data: Tensor, axes: Tensor | None = None) -> Tensor:
     dims, given = data.dims, integers(op, axes, "axes")
     if not given and op.integer("noop_with_empty_axes", 0):
         return data if op.mnemonic in _COMBINED_BY else Tensor(dims)
-    shape = _reduced(op, dims, {axis_of(op, axis, dims) for axis in given or range(len(dims))})
-    if small_count(shape) != 1 or not is_readable(data):
+    reduced = sorted({axis_of(op, axis, dims) for axis in given or range(len(dims))})
+    shape, type, name = _reduced(op, dims, set(reduced)), data.element, _COMBINED_BY.get(op.mnemonic, "")
+    combine = combiner(name, type)
+    if combine is None or not is_readable(data):
         return Tensor(shape)
-    found = _combined(op, data, _COMBINED_BY.get(op.mnemonic, ""))
-    return Tensor(shape, None if found is None else (found,))
+    along, keeps = tuple(dims[axis] for axis in reduced), op.integer("keepdims", 1)
 
+    def formula(op: Context, index: Index) -> Any:
+        def source(steps: Sequence[Int]) -> Index:
+            return interleaved(without(index, set(reduced)) if keeps else index, steps, reduced)
 
-def _combined(op: Context, data: Tensor, name: str) -> Any:
-    """All the elements of a tensor of integers, combined into one."""
-    type, entries = data.element, data.contents
-    combine = combiner(name, type) if type.kind == "int" else None
-    if combine is None:
-        return None
-    if entries is None and name in ("Min", "Max") and op.known(is_filled(data.dims)):
-        entries = tuple(extremes(op, data) or ()) or None
-    if not isinstance(entries, tuple) or not entries:
-        return {"Add": 0, "Mul": 1}.get(name) if entries == () else None
-    return reduce(lambda left, right: combine(op, left, right, type), entries)
+        entries = contents.tabulated(along, lambda steps: entry(op, data, source(steps)))
+        if entries is None and name == "Add":
+            return _repeated_sum(op, data, source([0] * len(along)), reduced, product(along))
+        if entries is None and name != "Mul" and small_count(shape) == 1 and op.known(is_filled(dims)):
+            entries = tuple(extremes(op, data) or ()) or None if type.kind == "int" else None
+        if not entries:
+            return {"Add": 0, "Mul": 1}.get(name) if entries == () and type.kind == "int" else None
+        # The order in which the kernel adds or multiplies more floats is not known.
+        if type.kind == "float" and name in ("Add", "Mul") and len(entries) > 2:
+            return None
+        return reduce(lambda a, b: None if a is None else combine(op, a, b, type), entries)
+
+    return generated(op, shape, type, [data], formula)
 
 
 @operator("ArgMax ArgMin")
@@ -69,30 +78,38 @@ def cumulative(op: Context, x: Tensor, axis: Tensor) -> Tensor:
     """The input's shape, which has the given axis."""
     dims, type = x.dims, x.element
     along = axis_of(op, single(op, axis, "the axis"), dims)
-    if op.mnemonic != "CumSum" or type.kind != "int" or type.is_bool:
-        return Tensor(dims)
-    if follows_from_sizes(x):
-        return _running_sum(op, x, along)
-    result = Tensor(dims, element=type)
-    is_mask = len(dims) == 2 and along == 1
-    return counted(result, _running_sum(op, full_mask(op, x), along)) if is_mask else result
+    is_followed = op.mnemonic == "CumSum" and follows_from_sizes(x) and _adds_up(type)
+    return _running_sum(op, x, along) if is_followed else Tensor(dims)
+
+
+def _adds_up(type: Type) -> bool:
+    return type.kind in ("int", "float") and not type.is_bool
+
+
+def _repeated_sum(op: Context, x: Tensor, index: Index, axes: Iterable[int], count: Int) -> Any:
+    """The sum of `count` elements along axes, if the elements are the same all along them."""
+    survey, type = Survey.of(op, x), x.element
+    if survey is None or survey.is_estimated:
+        return None
+    if type.kind == "float":
+        return floats.from_integer(count, type) if floats.actual(survey.any) == 1 else None  # type: ignore[arg-type]
+    if any(survey.position[axis] in symbols_of(survey.any) for axis in axes):
+        return None
+    return op.fit(entry(op, x, index) * count, type)
 
 
 def _running_sum(op: Context, x: Tensor, along: int) -> Tensor:
     dims, type = x.dims, x.element
     excluded, backwards = op.integer("exclusive", 0), op.integer("reverse", 0)
 
-    def formula(op: Context, index: Index) -> Int | None:
+    def formula(op: Context, index: Index) -> Any:
         # Positions are often counted as the running sum of ones.
         count = (dims[along] - index[along] if backwards else index[along] + 1) - bool(excluded)
-        if isinstance(count, int) and x.contents is not None:
+        if isinstance(count, int) and x.contents is not None and type.kind == "int":
             places = [-1 - step if backwards else step for step in range(count)]
             entries = [entry(op, x, replaced(index, along, place % dims[along])) for place in places]
             return op.fit(sum(entries), type)
-        survey = Survey.of(op, x)
-        if survey is None or survey.is_estimated or survey.position[along] in symbols_of(survey.any):
-            return None
-        return op.fit(entry(op, x, index) * count, type)
+        return _repeated_sum(op, x, index, [along], count)
 
     return generated(op, dims, type, [x], formula)
 

@@ -18,7 +18,14 @@ from shapecheck.terms import (
     product,
     total,
 )
-from shapecheck_encodings.onnx.elements import Index, Pattern, follows_from_sizes, is_readable
+from shapecheck_encodings.onnx.elements import (
+    Index,
+    Pattern,
+    as_computed,
+    follows_from_sizes,
+    generated,
+    is_readable,
+)
 from shapecheck_encodings.onnx.elementwise import cast_to
 from shapecheck_encodings.onnx.indices import Survey
 from shapecheck_encodings.onnx.nodes import operator
@@ -89,7 +96,11 @@ def top_k(op: Context, x: Tensor, k: Tensor | None = None) -> list[Tensor]:
     fits = and_(ge(count, 0), le(count, dims[axis]))
     op.require(fits, "cannot take the top {} of axis {} of {}, which is {}", count, axis, dims, dims[axis])
     shape = replaced(dims, axis, count)
-    return [Tensor(shape), Tensor(shape, element=INT64)]
+    if count != dims[axis] or follows_from_sizes(x):
+        return [Tensor(shape), Tensor(shape, element=INT64)]
+    # A full sort gives every position, whatever the data are.
+    every = as_computed(op, generated(op, (count,), INT64, [], lambda op, index: index[0]))
+    return [Tensor(shape), Tensor(shape, element=INT64, pattern=Pattern(parts=(every,), holds_data=True))]
 
 
 @operator("Unique")

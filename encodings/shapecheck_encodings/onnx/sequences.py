@@ -10,15 +10,17 @@ from collections.abc import Sequence
 from shapecheck.interpreter import Context, Tensor, Unsupported, scalar
 from shapecheck.interpreter.values import either
 from shapecheck.program import Type
-from shapecheck.terms import Int, and_, ceil_div, eq, floor_mod, ge, gt, lt
+from shapecheck.terms import Int, and_, ceil_div, eq, floor_mod, ge, gt, lt, or_
 from shapecheck_encodings.onnx.elements import UNFOLLOWED, origin_of, reshaped
 from shapecheck_encodings.onnx.layout import joined, parts_of
 from shapecheck_encodings.onnx.nodes import operator
-from shapecheck_encodings.onnx.operands import INT64, axis_of, fixed, listed, replaced, single
+from shapecheck_encodings.onnx.operands import INT64, axis_of, decided, fixed, listed, replaced, single
 
 LISTED = Type("other", "sequence")
 REPEATED = Type("other", "sequence of like tensors")
 """The one member stands for them all."""
+CHUNKS = Type("other", "sequence of chunks")
+"""The first member stands for all but the last, which is the second."""
 GROWING = Type("other", "sequence in a loop")
 """The members are those appended in this iteration."""
 
@@ -57,16 +59,17 @@ def construct(op: Context, *members: Tensor) -> Tensor:
 @operator("SequenceLength")
 def length_of(op: Context, sequence: Tensor) -> Tensor:
     """The number of members."""
-    length = sequence.dims[0] if sequence.element is REPEATED else len(_members(sequence))
+    length = sequence.dims[0] if sequence.element in (REPEATED, CHUNKS) else len(_members(sequence))
     return scalar(length, INT64)._replace(pattern=UNFOLLOWED)
 
 
 @operator("SequenceAt", sets_origin=True)
 def member_at(op: Context, sequence: Tensor, position: Tensor) -> Tensor:
     """The member at a position within the sequence, counted from the back if negative."""
-    if sequence.element is REPEATED:
-        _position(op, position, sequence.dims[0])
-        return sequence.members[0]
+    if sequence.element in (REPEATED, CHUNKS):
+        place, last = _position(op, position, sequence.dims[0]), sequence.members[-1]
+        is_last = decided(op, or_(eq(place, -1), eq(place, sequence.dims[0] - 1)))
+        return either(is_last, last, sequence.members[0])._replace(pattern=last.pattern)
     members = _members(sequence)
     place = _position(op, position, len(members))
     if isinstance(place, int):
@@ -110,9 +113,11 @@ def split_to_sequence(op: Context, x: Tensor, split: Tensor | None = None) -> Te
     if isinstance(count, int) and count <= _MOST_LISTED:
         parts = parts_of(op, x, axis, [*[each] * (count - 1), dims[axis] - each * (count - 1)][:count])
         return sequence_of([reshaped(op, part, replaced(dims, axis)) if drops else part for part in parts])
-    if not op.known(eq(floor_mod(dims[axis], each), 0)):
-        raise Unsupported("neither the number of its parts nor the size of the last is known")
-    return repeated(x._replace(shape=replaced(dims, axis, *[each] * (not drops))), count)
+    alike = repeated(x._replace(shape=replaced(dims, axis, *[each] * (not drops))), count)
+    if op.known(eq(floor_mod(dims[axis], each), 0)):
+        return alike
+    last = alike.members[0]._replace(shape=replaced(dims, axis, dims[axis] - each * (count - 1)))
+    return alike._replace(element=CHUNKS, members=(*alike.members, last))
 
 
 def _part_count(op: Context, size: Int, each: Int) -> Int:

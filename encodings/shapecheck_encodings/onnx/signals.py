@@ -73,7 +73,14 @@ def stft(
 def window_of(op: Context, size: Tensor) -> Tensor:
     """A vector of the given size."""
     shape = valid_extents(op.require, (single(op, size, "the size"),))
+    op.require(shape != (0,) or not _is_stored(op), "a stored size of 0 stops the model from loading")
     return Tensor(shape, element=element_attribute(op, "output_datatype", FLOAT))
+
+
+def _is_stored(op: Context) -> bool:
+    body = op.machine.frame.function.body
+    ops = body.blocks[0].ops if body else ()
+    return any(each.name == "onnx.Constant" and op.source.operands[0] in each.results for each in ops)
 
 
 @operator("MelWeightMatrix")

@@ -85,6 +85,7 @@ _STANDARD: Table = {
     "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss": "[n, c], [m]i64, [k]",
     "NonMaxSuppression": "[b, n, k], [images, classes, m], []i64=cap",
     "OneHot": "[n]i64, []i64=d, [k]",
+    "Optional OptionalGetElement OptionalHasElement": "[m, n]",
     "Pad": ("[n], i64=[low, high]", '[n], i64=[2, 2] {mode = "reflect"}'),
     "RandomNormal RandomUniform": "{shape = [2, 3]}",
     "Range": "[]i64=a, []i64=b, []i64=step",
@@ -125,6 +126,10 @@ _MICROSOFT: Table = {
     "DynamicQuantizeMatMul": "[m, k], [j, n]ui8, [s]",
     "EmbedLayerNormalization": "[b, s]i32, [b, s]i32, [vocabulary, d], [rows, e]",
     "MatMulIntegerToFloat": "[m, k]ui8, [j, n]ui8, [], [s]",
+    "GroupQueryAttention": "[b, s, 32], [b, s, 16], [b, s, 16], [b, 1, past, 16], [b, 1, past, 16], [b]i32, "
+    "[]i32=total {num_heads = 2, kv_num_heads = 1} -> _, _, _",
+    "MultiHeadAttention": "[b, s, 32], [c, t, 32], [d, u, 32] {num_heads = 4}",
+    "RotaryEmbedding": "[b, s, 32], i64=[start], [rows, 4], [rows, 4]",
     "MatMulNBits": "[m, k], [*]ui8, [*] {K = 64, N = 32}",
     "QGemm": f"[m, k]ui8, {_QUANTIZED}, [j, n]ui8, {_QUANTIZED}",
     "QLinearAdd QLinearMul": "[*]ui8, [], a_zero: []ui8, b: [*]ui8",

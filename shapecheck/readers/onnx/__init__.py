@@ -18,14 +18,15 @@ def read_onnx(model: Path | bytes | ModelProto, name: str) -> Program:
     """The graph as the public function `main`, and each use of a local function as a private one."""
     try:
         from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
-        from onnx import ModelProto
+
+        from shapecheck.readers.onnx.schema import ModelProto
     except ImportError as missing:
         raise InputError("reading ONNX needs the onnx package: pip install onnx", Place(name)) from missing
     from shapecheck.readers.onnx.graphs import ModelReader
 
     folder = model.parent if isinstance(model, Path) else None
     try:
-        if not isinstance(model, ModelProto):
+        if isinstance(model, (Path, bytes)):
             model = ModelProto.FromString(model.read_bytes() if isinstance(model, Path) else model)
     except OSError as problem:
         raise InputError(f"cannot read it: {problem.strerror}", Place(name)) from problem

@@ -7,11 +7,19 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto
-
 from shapecheck.errors import InputError, Place
+from shapecheck.interpreter.registry import find
 from shapecheck.program import UNDECLARED, Block, Function, Op, Program, Region, Source, SymbolRef, Value
-from shapecheck.readers.onnx.signature import DimensionNames, declared_shape, declared_type
+from shapecheck.readers.onnx.masks import filler_of
+from shapecheck.readers.onnx.schema import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    ValueInfoProto,
+)
+from shapecheck.readers.onnx.signature import Declared, DimensionNames, declared_shape, declared_type
 from shapecheck.readers.onnx.tensors import Constants, element_type
 
 Attributes = Mapping[str, Any]
@@ -52,6 +60,8 @@ class ModelReader:
         self._functions: list[Function] = []
         self._calls: dict[object, Attributes] = {}
         self._mappings: dict[object, Attributes] = {}
+        self._is_encoded: dict[str, bool] = {}
+        self._inputs: list[tuple[Value, Declared]] = []
 
     def read(self) -> Program:
         graph = self._model.graph
@@ -59,6 +69,7 @@ class ModelReader:
         constant = {t.name for t in (*graph.initializer, *(s.values for s in graph.sparse_initializer))}
         inputs = [info for info in graph.input if info.name not in constant]
         arguments = [Value(str(info.name), declared_type(info)) for info in inputs]
+        self._inputs = [(value, declared_shape(info) or ()) for value, info in zip(arguments, inputs)]
         names = DimensionNames(inputs)
         declared = {
             "outputs": tuple((str(info.name), declared_shape(info)) for info in graph.output),
@@ -74,10 +85,20 @@ class ModelReader:
         except RecursionError:
             raise self._error("its functions and graphs nest too deeply") from None
         op = Op("func.func", (), (), declared, [region], node="(graph)")
-        attributes = [{"dimension_names": names.of(info)} for info in inputs]
+        attributes: list[dict[str, Any]] = [{"dimension_names": names.of(info)} for info in inputs]
         main = Function("main", op, region, [UNDECLARED] * len(graph.output), attributes)
+        self._mark_masks(main, region.blocks[0], attributes)
         functions = [main, *self._functions]
         return Program(Source(self._name, ""), "onnx", [function.op for function in functions], functions)
+
+    def _mark_masks(self, main: Function, block: Block, attributes: list[dict[str, Any]]) -> None:
+        functions = {function.name: function for function in self._functions}
+        for argument, own in zip(main.arguments, attributes):
+            if (
+                filler := filler_of(argument, main, functions, "onnx.CumSum" in self._is_encoded)
+            ) is not None:
+                own["filler"] = filler
+                block.ops.insert(0, Op("onnx.mask", (argument,), (), {"filler": filler}, node=argument.name))
 
     def _opset(self, owner: ModelProto | FunctionProto) -> int:
         entries = (*owner.opset_import, *self._model.opset_import)
@@ -97,11 +118,11 @@ class ModelReader:
         values = {**outer, **{argument.name: argument for argument in arguments}}
         if len({argument.name for argument in arguments}) < len(arguments):
             raise self._error("two inputs of a graph have the same name")
-        ops = list(self._initializers(graph, values, body)) if isinstance(graph, GraphProto) else []
+        ops = list(self._initializers(graph, values, body)) if hasattr(graph, "initializer") else []
         try:
-            ops += self._ops(graph.node, ordered := dict(values), body)
+            ops += self._ops(graph, graph.node, ordered := dict(values), body)
         except _Undefined:
-            ops += self._ops(self._sorted(graph.node), ordered := dict(values), body)
+            ops += self._ops(graph, self._sorted(graph.node), ordered := dict(values), body)
         label = f"{body.prefix}(outputs)"
         names: list[Any] = [getattr(output, "name", output) for output in graph.output]
         ops.append(Op(terminator, self._operands(names, ordered, ops, label), (), {}, node=label))
@@ -114,8 +135,15 @@ class ModelReader:
             attributes = self._shared((("opset", body.opset), ("value", self._constant(tensor, name))))
             yield Op("onnx.Constant", (), (result,), attributes, node=result.name)
 
-    def _ops(self, nodes: Sequence[NodeProto], values: dict[str, Value], body: _Body) -> list[Op]:
+    def _ops(
+        self,
+        graph: GraphProto | FunctionProto,
+        nodes: Sequence[NodeProto],
+        values: dict[str, Value],
+        body: _Body,
+    ) -> list[Op]:
         ops: list[Op] = []
+        annotations: dict[str, ValueInfoProto] | None = None
         plain = self._shared((("opset", body.opset),))
         for node in nodes:
             kind, domain, outputs = node.op_type, node.domain, node.output[:]
@@ -135,7 +163,30 @@ class ModelReader:
                 if output:
                     values[output] = result
             ops.append(Op(name, operands, results, attributes, regions, node=label))
+            if name not in self._is_encoded:
+                self._is_encoded[name] = (domain in _STANDARD or name == "func.call") and bool(find(name))
+            if not self._is_encoded[name] and hasattr(graph, "initializer"):
+                if annotations is None:
+                    annotations = {info.name: info for info in (*graph.output, *graph.value_info)}
+                ops += self._annotations(ops[-1], annotations)
         return ops
+
+    def _annotations(self, op: Op, annotations: Mapping[str, ValueInfoProto]) -> list[Op]:
+        """What the model declares about the results of a node that the user may choose to trust."""
+        sources = {
+            dim: (place, axis)
+            for place, (_, shape) in enumerate(self._inputs)
+            for axis, dim in enumerate(shape)
+            if isinstance(dim, str)
+        }
+        found, inputs = [], [value for value, _ in self._inputs]
+        for result in op.results:
+            if (info := annotations.get(result.name)) and info.type.HasField("tensor_type"):
+                dims = enumerate(declared_shape(info) or ())
+                named = tuple((axis, *sources[dim]) for axis, dim in dims if dim in sources)
+                attributes = {"of": op.name, "type": declared_type(info), "named": named}
+                found.append(Op("onnx.annotation", (result, *inputs), (), attributes, node=op.node))
+        return found
 
     def _operands(self, names: list[str], values: dict[str, Value], ops: list[Op], label: str) -> list[Value]:
         if "" in names and "" not in values:

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from keyword import iskeyword
 from unicodedata import is_normalized
 
-from onnx import ValueInfoProto
-
 from shapecheck.program import Type, tensor_type
+from shapecheck.readers.onnx.schema import ValueInfoProto
 from shapecheck.readers.onnx.tensors import element_type
 
 Declared = tuple[int | str | None, ...]

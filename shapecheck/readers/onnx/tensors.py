@@ -7,9 +7,8 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from onnx import TensorProto, checker, numpy_helper
-
 from shapecheck.program import BOOL, Dense, Type, integer_type, tensor_type
+from shapecheck.readers.onnx.schema import TensorProto
 
 _MOST_INDICES = 1 << 20
 """A table of int32 or int64 is kept up to this size, since it may hold positions."""
@@ -32,6 +31,14 @@ _PACKED_AS: dict[int, str] = {
     TensorProto.DOUBLE: "d",
 }
 
+_LISTED_IN = {
+    "q": "int64_data",
+    "I": "uint64_data",
+    "Q": "uint64_data",
+    "f": "float_data",
+    "d": "double_data",
+}
+
 
 def _element(code: int, name: str) -> Type:
     if code in _FLOAT_BITS:
@@ -46,6 +53,16 @@ _ELEMENTS = {code: _element(code, name) for name, code in TensorProto.DataType.i
 
 def element_type(code: int) -> Type:
     return _ELEMENTS.get(code, _ELEMENTS[TensorProto.UNDEFINED])
+
+
+def _from_numbers(tensor: TensorProto) -> bytes:
+    """A tensor that lists its elements, packed. It lists a float16 as its bits."""
+    letter = _PACKED_AS[tensor.data_type]
+    numbers = getattr(tensor, _LISTED_IN.get(letter, "int32_data"))
+    try:
+        return struct.pack(f"<{len(numbers)}{letter.replace('e', 'H')}", *numbers)
+    except struct.error:
+        raise ValueError("a number does not fit its type") from None
 
 
 class Constants:
@@ -79,9 +96,13 @@ class Constants:
         if packed := tensor.raw_data:
             return packed
         if tensor.data_location != TensorProto.EXTERNAL:
-            return numpy_helper.to_array(tensor).tobytes()
+            return _from_numbers(tensor)
+        if self._folder is None:
+            return None
+        from onnx import checker, numpy_helper
+
         try:
-            return numpy_helper.to_array(tensor, str(self._folder)).tobytes() if self._folder else None
+            return numpy_helper.to_array(tensor, str(self._folder)).tobytes()
         except (OSError, ValueError, checker.ValidationError):
             # Without its data file, a constant still has its shape.
             return None

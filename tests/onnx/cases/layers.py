@@ -103,7 +103,7 @@ def einsum(d):
     sizes, batch = {letter: d.size() for letter in "bhijk"}, d.shape(0, 2)
     terms = equation.partition("->")[0].split(",")
     shapes = [batch * ("." in term) + [sizes[letter] for letter in term.strip(".")] for term in terms]
-    return d.node(*map(Data, shapes), equation=equation)
+    return d.node(*map(Data, shapes), equation=equation, empty=len(shapes) == 1)
 
 
 # Quantization

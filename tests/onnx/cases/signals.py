@@ -180,7 +180,7 @@ def stft(d):
 
 @case("HannWindow HammingWindow BlackmanWindow")
 def window(d):
-    return d.node(Computed(d.between(-1, 8)))
+    return d.node(d.pick(Computed, int)(d.between(-1, 4)))
 
 
 @case("MelWeightMatrix")
@@ -207,3 +207,49 @@ def rotary(d):
     positions = d.maybe(np.tile(np.arange(length) + d.between(0, 1), (batch, 1)))
     table = Data([batch, length, half] if positions is None else [5, half])
     return d.node(x, table, table, positions, num_heads=heads)
+
+
+@case("com.microsoft.MultiHeadAttention")
+def multi_head_attention(d):
+    batch, heads, length, keys, size, past = d.shape(6, 6)
+    is_split, has_past = d.pick((False, False), (False, True), (True, False))
+    total, key = (
+        keys + past * has_past,
+        [batch, heads, keys, size] if is_split else [batch, keys, heads * size],
+    )
+    mask = d.maybe(Data(d.pick([batch], [batch, total], [batch, length, total]), "int32"))
+    added = d.maybe(Data([d.pick(1, batch), d.pick(1, heads), length, total]))
+    bias = None if is_split else d.maybe(rigid(3 * heads * size))
+    inputs = [Data([batch, length, heads * size]), Data(key), Data(key), bias, mask, added]
+    pasts = [Data([batch, heads, past, size])] * 2 * has_past
+    outputs = 3 if has_past else 1 if is_split else d.pick(1, 3)
+    return d.node(*inputs, *pasts, outputs=outputs, num_heads=heads, empty=False)
+
+
+@case("com.microsoft.GroupQueryAttention")
+def group_query_attention(d):
+    batch, groups, length, past = d.pick(1, 1, 2), d.between(1, 2), d.pick(1, 1, 2, 3), d.between(0, 4)
+    heads, size, total = groups * d.between(1, 2), 16, d.pick(length, length + past, length + past, d.size())
+    inputs = [Data([batch, length, count * size]) for count in (heads, groups, groups)]
+    if d.chance(30):
+        inputs = [Data([batch, length, (heads + 2 * groups) * size]), None, None]
+    pasts = [d.pick(*[Data([batch, groups, past, size])] * 3, None)] * 2
+    ends, tables = (
+        np.int32(d.near([total - 1]) * d.pick(batch, batch, batch, 3)),
+        [rigid(d.between(3, 7), 8)] * 2 * d.chance(50),
+    )
+    counts = {"num_heads": heads, "kv_num_heads": groups, "do_rotary": int(bool(tables))}
+    return d.node(*inputs, *pasts, ends, np.int32(total), *tables, outputs=3, empty=False, **counts)
+
+
+@case("com.microsoft.RotaryEmbedding")
+def fused_rotary(d):
+    batch, heads, length, half = d.shape(4, 4)
+    x = Data(d.pick([batch, heads, length, 2 * half], [batch, length, heads * 2 * half]))
+    rotated, start = d.maybe(2 * d.between(1, half)), d.between(-1, 2)
+    positions = d.pick(
+        [start], np.tile(np.arange(length) + start, (batch, 1)), Data([batch, length], "int64")
+    )
+    table = Data([d.between(4, 7), rotated // 2 if rotated else half])
+    counts = {"num_heads": heads if rotated else d.maybe(heads), "rotary_embedding_dim": rotated}
+    return d.node(x, positions, table, table, empty=False, **counts)

@@ -176,7 +176,7 @@ def pad(d):
 def center_crop_pad(d):
     shape = d.shape(1, 3)
     axes = d.maybe(d.axes(len(shape), 1))
-    return d.node(rigid(*shape), d.numbers([d.size() for _ in axes or shape]), axes=axes)
+    return d.node(rigid(*shape), d.numbers([d.between(-1, 6) for _ in axes or shape]), axes=axes)
 
 
 @case("DepthToSpace SpaceToDepth")
