@@ -85,3 +85,16 @@ def test_a_check_that_fails_late_in_a_loop_has_an_input():
     body = CONSTANTS + check("m", "sgt", "c1") + loop
     values = deduped(function(body, "%m: index, %n: index")).kept[1].counterexample.values
     assert values["m"] in [2**i for i in range(1, min(values["n"], 63))]
+
+
+def test_a_check_that_is_all_that_ends_a_loop_has_an_input():
+    loop = f"""%r = scf.while (%i = %m) : (index) -> index {{
+      %goes_on = arith.cmpi ne, %i, %n : index
+      scf.condition(%goes_on) %i : index
+    }} do {{
+    ^body(%j: index):
+      {check("j", "slt", "n")}%next = arith.addi %j, %c1 : index
+      scf.yield %next : index
+    }}"""
+    values = deduped(function(CONSTANTS + loop, "%m: index, %n: index")).kept[0].counterexample.values
+    assert values["m"] > values["n"]

@@ -222,7 +222,7 @@ class Examples:
         others = [event.holds for event in events if event.op is not op]
         if any(holds is False for holds in others):
             return _FIRST if reason == ALONE else reason
-        return _ON_DATA if others or not walk.is_complete else ALONE
+        return _ON_DATA if others else ALONE if walk.is_complete else _FIRST
 
 
 def _modest_counterexample(prover: Prover, claim: Bool) -> Model | None:

@@ -35,6 +35,7 @@ from shapecheck.terms.rewriting import Value as Simplified
 MOST_REPEATED_STEPS = 500_000
 """Ops walked from one entry, beyond those that the program has, counting each call and each pass."""
 
+_MOST_REPEATED_IN_REPLAY = 5_000
 _LARGEST_SUPPORT = 48
 
 
@@ -87,6 +88,9 @@ class Walk(Machine):
         """Functions of which some call was not followed."""
         self.is_complete = False
         self._outline = outline
+        self._most_steps = len(outline.ops) + (
+            _MOST_REPEATED_IN_REPLAY if mode.replay else MOST_REPEATED_STEPS
+        )
         self._visits: dict[int, Visit] = {}
         self._step: _Step | None = None
         self._returned: list[Support] = []
@@ -245,7 +249,7 @@ class Walk(Machine):
         # supports, and must not treat an erasable check as a branch. It is also the hottest loop of `dedupe`.
         outline = self._outline
         self.steps += len(block.ops)
-        if self.steps > MOST_REPEATED_STEPS + len(outline.ops):
+        if self.steps > self._most_steps:
             raise _TooLong
         values, supports, remembered = self.frame.values, self.supports, self._remembered
         before, relevant, erasable = self.before, outline.relevant, self._erasable
