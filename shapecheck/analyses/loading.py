@@ -25,7 +25,7 @@ _ONNX_START = b"\x08"  # The tag of a model's first field, ir_version.
 def is_path(source: ProgramSource) -> bool:
     """A string is MLIR text if it has a line break or a brace, and names no file."""
     if isinstance(source, str):
-        return ("\n" not in source and "{" not in source) or os.path.exists(source)
+        return (source != "" and "\n" not in source and "{" not in source) or os.path.exists(source)
     return isinstance(source, os.PathLike)
 
 
@@ -62,12 +62,12 @@ def _read(source: ProgramSource, split: bool) -> list[Program]:
         return _read_file(path, split)
     if isinstance(source, str):
         return _read_mlir(Source("<text>", source), split)
-    if isinstance(source, bytes):
+    if isinstance(source, bytes | bytearray):
         return _read_stream(BytesIO(source), "<bytes>", split)
     if hasattr(source, "opset_import"):
         return [_read_onnx(source, "<model>")]
     if hasattr(source, "mlir_module"):
-        return _read_mlir(Source(f"<{source.fun_name}>", source.mlir_module()), split)
+        return _read_mlir(Source(f"<{source.fun_name.strip('<>')}>", source.mlir_module()), split)
     if hasattr(source, "operation"):
         return _read_mlir(Source("<module>", source.operation.get_asm(enable_debug_info=True)), split)
     raise TypeError(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from shapecheck.errors import InputError, suggestion
@@ -43,6 +44,8 @@ class Options(NamedTuple):
 
 
 def texts(given: Texts) -> tuple[str, ...]:
+    if not isinstance(given, str | os.PathLike | Iterable):
+        raise TypeError(f"this option takes text, or a list of texts, not a {type(given).__name__}")
     return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
 
 
@@ -109,6 +112,8 @@ def _entry(name: str, entry: int | str | None) -> int | str | None:
             return None
         if re.fullmatch(r"-?[0-9]{1,30}", entry):
             entry = int(entry)
+    elif entry is not None:
+        entry = operator.index(entry)
     if entry == "" or (isinstance(entry, int) and not 0 <= entry < 2**63):
         raise InputError(f"--input for {name} has '{entry}' where a size, a name or ? is needed")
     return entry

@@ -68,9 +68,16 @@ def _nested(entries: list[Any], dims: Any) -> Any:
 
 
 def replay(
-    entry: EntryPoint, inputs: Inputs, *, exact: bool = True, iterations: Mapping[Op, int] = {}
+    entry: EntryPoint,
+    inputs: Inputs,
+    *,
+    exact: bool = True,
+    patient: bool = True,
+    iterations: Mapping[Op, int] = {},
 ) -> Trace:
-    mode = entry.mode(exact=exact)._replace(replay=True, summarise=True, iterations=iterations)
+    mode = entry.mode(exact=exact)._replace(
+        replay=True, patient=patient, summarise=True, iterations=iterations
+    )
     return entry.interpret(Machine(entry.program, entry.function, mode), inputs)
 
 

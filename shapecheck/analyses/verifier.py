@@ -275,7 +275,9 @@ class Verifier:
         except OverflowError:
             return None
         iterations = dict(self._iterations(trace, model, suspect))
-        failure = first_failure(self._replay(inputs, iterations, True), self._given, suspect)
+        # A first look at an overflow only words a limit, and its sizes make every loop long.
+        patient = suspect is not None or not is_overflow
+        failure = first_failure(self._replay(inputs, iterations, True, patient), self._given, suspect)
         if failure is None:
             return None
         needs_overflow = failure.overflow is not None and failure.event.kind not in _CHECKS
@@ -283,16 +285,18 @@ class Verifier:
             is_overflow and not self._safe_without_overflow and self._verdict_on(failure.event) != "unknown"
         )
         if needs_overflow and not is_ideally_safe:
-            ideal = first_failure(self._replay(inputs, iterations, False), self._given, suspect)
+            ideal = first_failure(self._replay(inputs, iterations, False, patient), self._given, suspect)
             needs_overflow = ideal is None or ideal.event.op is not failure.event.op
         return _Witness(failure, model, inputs, needs_overflow)
 
-    def _replay(self, inputs: Inputs, iterations: dict[Op, int], exact: bool) -> Trace:
-        key = (*inputs.arguments, *inputs.names.values(), *iterations.items(), exact)
+    def _replay(self, inputs: Inputs, iterations: dict[Op, int], exact: bool, patient: bool) -> Trace:
+        key = (*inputs.arguments, *inputs.names.values(), *iterations.items(), exact, patient)
         if key not in self._replays:
             if len(self._replays) > 4:
                 self._replays.clear()
-            self._replays[key] = replay(self._entry, inputs, exact=exact, iterations=iterations)
+            self._replays[key] = replay(
+                self._entry, inputs, exact=exact, patient=patient, iterations=iterations
+            )
         return self._replays[key]
 
     @staticmethod

@@ -41,12 +41,14 @@ Body = Callable[[Int, State], State]
 Test = Callable[[State], tuple[Bool, State]]
 
 # Iterations to run one by one, counting those of enclosing loops.
-_SOME, _MANY, _VERY_MANY = 4, 256, 20_000
+# Five covers the rounds of JAX's random number generator, whose state no invariant describes.
+_SOME, _MANY, _VERY_MANY = 5, 256, 20_000
 
 
 def _iteration_limits(op: Context) -> tuple[int, int]:
     """How many to run without trying induction, and how many where induction is not exact."""
-    return (_MANY, _VERY_MANY) if op.machine.mode.replay else (_SOME, _MANY)
+    mode = op.machine.mode
+    return (_MANY, _VERY_MANY) if mode.replay and mode.patient else (_SOME, _MANY)
 
 
 def run_counted(op: Context, trips: Int, initial: State, body: Body, invariant: Invariant) -> State:

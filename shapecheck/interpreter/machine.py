@@ -33,6 +33,8 @@ class Mode(NamedTuple):
     """Wide integers wrap and floats round. Otherwise they are ideal, and each such spot is a limit."""
     replay: bool = False
     """The inputs are plain integers, so loops are run rather than summarised."""
+    patient: bool = True
+    """A replay runs even long loops, where induction does not settle them."""
     trusted: frozenset[str] = frozenset()
     """Ops without an encoding, and `@declarations`, to take at their declared types."""
     budget: int = DEFAULT_BUDGET

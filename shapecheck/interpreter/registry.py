@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from shapecheck.errors import InputError, Place
 from shapecheck.interpreter.signatures import Signature, parse_signature
 from shapecheck.interpreter.values import Tensor
+from shapecheck.terms import Term
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
@@ -55,11 +56,20 @@ def encoding(
 
 def _reporting_faults(rule: Callable[..., Any]) -> Callable[..., Any]:
     """A mistake in a user's rule is bad input at its line, not a fault of ours."""
+    from shapecheck.comparisons import ANY_KEY, watching
+
+    def refuse(term: Term, other: object, _: Place) -> None:
+        if other is not term and (other is ANY_KEY or isinstance(other, int | float | tuple | list | Term)):
+            raise TypeError(
+                f"{term!r} depends on the inputs, so Python cannot compare it, branch on it or look it up; "
+                "write eq, ne, same_shape or ite from shapecheck.terms"
+            )
 
     @wraps(rule)
     def guarded(op: Any, *operands: Tensor) -> Any:
         try:
-            returned = rule(op, *operands)
+            with watching(Term, ("shapecheck", _BUILT_IN), refuse):
+                returned = rule(op, *operands)
         except InputError:
             raise
         except (

@@ -96,6 +96,8 @@ def result_text(result: FunctionResult, style: Style) -> str:
         if not any(finding is other for other in hidden):
             lines += finding_lines(finding._replace(reproducer="") if index else finding, style)
     notes = [*result.notes, *[f"{len(hidden)} more are unknown; --format json lists them"] * bool(hidden)]
+    if any(finding.message.endswith("has no encoding") for finding in doubts):
+        notes.append("--encodings FILE.py encodes an op, and --trust-op NAME takes it at its declared types")
     if any(finding.reproducer for finding in result.findings):
         notes.append(
             "this is the smallest failure; `shapecheck requires` gives every size that the model accepts"

@@ -48,3 +48,28 @@ def test_a_mistake_in_an_encoding_is_bad_input(tmp_path, rule, line, message):
     with pytest.raises(shapecheck.InputError, match=message) as raised:
         verified("%x: $V", '%r = "tests.bad"(%x) : ($V) -> $V', encodings=file)
     assert (raised.value.place and raised.value.place.line) == line
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda x, y: x.dims[0] != 0,
+        lambda x, y: x.dims[0] != y.dims[0],
+        lambda x, y: x.dims == y.dims,
+        lambda x, y: 0 not in x.dims,
+        lambda x, y: x.dims[0] not in {0, 1},
+        lambda x, y: len(set(x.dims + y.dims)) == 2,
+    ],
+)
+def test_pythons_own_comparisons_of_extents_are_refused(condition):
+    @encoding("careless.op", "ranked, ranked -> ranked")
+    def careless(op, x, y):
+        op.require(condition(x, y), "it fails")
+        return x
+
+    text = """func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>) {
+      %r = "careless.op"(%x, %y) : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+      return
+    }"""
+    with pytest.raises(shapecheck.InputError, match="depends on the inputs"):
+        shapecheck.verify(text)
