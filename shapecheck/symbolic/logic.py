@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from shapecheck import terms
 from shapecheck.requirements import Require
-from shapecheck.symbolic.nodes import Form, Node, ShapeError, SymbolicError, called, recorded, recording
+from shapecheck.symbolic.nodes import (
+    Form,
+    Node,
+    ShapeError,
+    SymbolicError,
+    called,
+    expect_visible,
+    recorded,
+    recording,
+)
 from shapecheck.symbolic.values import (
     Condition,
     ConditionLike,
@@ -17,6 +26,8 @@ from shapecheck.symbolic.values import (
     as_condition,
     as_dim,
     as_shape,
+    is_plain_truth,
+    is_sequence,
     total,
 )
 from shapecheck.terms import Bool, Unranked
@@ -53,7 +64,8 @@ def attempt(function: Callable[[], Any]) -> Any:
 def where(condition: ConditionLike, yes: Any, no: Any) -> Any:
     """`yes if condition else no`, for integers, conditions or shapes.
 
-    An arm that is a function of no arguments runs, and must be defined, only where it is chosen.
+    An arm that is a function of no arguments runs, and must be defined, only where it is chosen. Arms that
+    only state requirements give None.
     """
     test = as_condition(condition)
     if isinstance(test, bool):
@@ -62,9 +74,17 @@ def where(condition: ConditionLike, yes: Any, no: Any) -> Any:
     arms = _arm(test, yes), _arm(~test, no)
     if all(type(arm) is Node for arm in arms):
         raise ShapeError(f"both arms fail, whether or not {test}")
-    if len({_sort(arm) for arm in arms if type(arm) is not Node}) > 1:
-        raise SymbolicError("the arms of where must be two integers, two conditions or two shapes")
-    return apply(_choose, called("where", 3), test, *arms)
+    sorts = {_sort(arm) for arm in arms if type(arm) is not Node}
+    if len(sorts) > 1:
+        raise SymbolicError("the arms of where must be two integers, two conditions, two shapes or both None")
+    state = recording.get()
+    if sorts == {"none"}:
+        if state.nodes is None:
+            raise SymbolicError("no proof is running to take the requirements of these arms; see prove_safe")
+        return None
+    guards = [arm.guard for arm in arms if isinstance(arm, Node) and arm.guard is not None]
+    with recorded(state._replace(visible=(*state.visible, *guards))):
+        return apply(_choose, called("where", 3), test, *arms)
 
 
 def _arm(reached: Condition, arm: Any) -> Any:
@@ -74,11 +94,12 @@ def _arm(reached: Condition, arm: Any) -> Any:
         with recorded(state._replace(guard=None)):
             # The outer guard comes first, since where that is false the inner one has no value.
             guard = reached if outer is None else apply(_both, Form("{} and {}", 1), outer, reached)
-        with recorded(state._replace(guard=guard)):
-            arm = attempt(arm)
-    if isinstance(arm, Node | bool):
-        return arm
-    return as_shape(arm) if isinstance(arm, Sequence) else as_dim(arm)
+        with recorded(state._replace(guard=guard, visible=(*state.visible, guard))):
+            return _arm(reached, attempt(arm))
+    expect_visible(arm)
+    if arm is None or isinstance(arm, Node) or is_plain_truth(arm):
+        return bool(arm) if is_plain_truth(arm) else arm
+    return as_shape(arm) if is_sequence(arm) else as_dim(arm)
 
 
 def _both(_: Require, outer: Bool, inner: Bool) -> Bool:
@@ -86,6 +107,8 @@ def _both(_: Require, outer: Bool, inner: Bool) -> Bool:
 
 
 def _sort(arm: Any) -> str:
+    if arm is None:
+        return "none"
     return "shape" if isinstance(arm, Shape | tuple) else "truth" if isinstance(arm, Condition | bool) else ""
 
 

@@ -24,6 +24,14 @@ class SymbolicError(TypeError):
     """Python needs a plain value where there is a symbolic one. The message says what to write."""
 
 
+def undecided(message: str) -> SymbolicError:
+    """Plain integers would raise nothing here, so a proof must not go on along an `except`."""
+    problem = SymbolicError(message)
+    if (refusals := recording.get().refusals) is not None:
+        refusals.append(problem)
+    return problem
+
+
 class Form(NamedTuple):
     """How an operation is written: `{}` for each operand, and how tightly an operator binds."""
 
@@ -40,6 +48,9 @@ class Recording(NamedTuple):
     """Every node with a requirement, while a proof runs a function."""
     guard: Node | None = None
     """The condition under which the current code runs."""
+    visible: tuple[Node, ...] = ()
+    """The guards whose values the current code may use."""
+    refusals: list[SymbolicError] | None = None
 
 
 _IDLE = Recording()
@@ -61,6 +72,8 @@ class Node:
     __slots__ = ("can_fail", "guard", "operands", "precedence", "rule", "term", "text")
 
     def __init__(self, term: Any, form: Form, rule: Rule | None = None, operands: Sequence[Any] = ()) -> None:
+        for operand in operands:
+            expect_visible(operand)
         self.term = term
         self.rule = rule
         self.operands = operands
@@ -79,10 +92,22 @@ class Node:
         return self.text
 
 
+def expect_visible(value: object) -> None:
+    """The requirements of a value from an arm of `where` hold only where that arm is chosen."""
+    if not isinstance(value, Node) or value.guard is None:
+        return
+    if not any(value.guard is guard for guard in recording.get().visible):
+        raise undecided(
+            f"'{value}' was computed only where {value.guard}, and cannot be kept for use elsewhere; "
+            "return it from that arm of where, or compute it before"
+        )
+
+
 def _written(operand: Any, form: Form, is_right: bool) -> str:
     if not isinstance(operand, Node):
         return str(list(operand) if isinstance(operand, tuple) else operand)
-    is_loose = form.precedence < 9 and operand.precedence < form.precedence + is_right
+    against_grouping = is_right != ("**" in form.template)
+    is_loose = form.precedence < 9 and operand.precedence < form.precedence + against_grouping
     return f"({operand.text})" if is_loose else operand.text
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from shapecheck import terms
-from shapecheck.requirements import Require
+from shapecheck.requirements import Require, Requirements
 from shapecheck.symbolic.nodes import Rule, ShapeError, SymbolicError, called
 from shapecheck.symbolic.values import (
     ConditionLike,
@@ -17,6 +17,7 @@ from shapecheck.symbolic.values import (
     apply,
     as_dim,
     as_shape,
+    is_sequence,
     total,
 )
 from shapecheck.terms import Int, and_, eq, ge, gt, ite, le, ne
@@ -35,6 +36,18 @@ def _shape_from(name: str, rule: Rule, *operands: Any) -> Shape:
     return shape
 
 
+def _on_tensors(rule: Rule, count: int | None = None) -> Rule:
+    """The first operands, or all, are the shapes of tensors, which have no negative extents."""
+
+    def checked(require: Require, *operands: Any) -> Any:
+        for shape in operands[:count]:
+            if isinstance(shape, tuple) or shape.low is None or shape.low < 0:
+                broadcasting.valid_extents(require, shape)
+        return rule(require, *operands)
+
+    return checked
+
+
 def _ranked(name: str, shape: ShapeLike) -> tuple[int, ...] | Shape:
     known = as_shape(shape)
     if isinstance(known, Shape) and not isinstance(known.term, tuple):
@@ -42,8 +55,8 @@ def _ranked(name: str, shape: ShapeLike) -> tuple[int, ...] | Shape:
     return known
 
 
-def _per_axis(name: str, value: DimLike | ShapeLike, count: int) -> tuple[int, ...] | Shape:
-    entries = _ranked(name, value if isinstance(value, Sequence | Shape) else [value] * count)
+def _per_axis(name: str, value: Any, count: int) -> tuple[int, ...] | Shape:
+    entries = _ranked(name, value if is_sequence(value) else [value] * count)
     if len(entries) != count:
         raise ShapeError(f"{name} has {len(entries)} entries for {count} axes")
     return entries
@@ -67,13 +80,20 @@ def same_shape(left: ShapeLike, right: ShapeLike) -> ConditionLike:
 
 
 def broadcastable(*shapes: ShapeLike) -> ConditionLike:
-    holds: ConditionLike = _on_shapes("broadcastable", total(terms.broadcastable), *shapes)
+    def rule(_: Require, *operands: terms.Shape) -> terms.Bool:
+        valid = Requirements()
+        fits = _on_tensors(total(terms.broadcastable))(valid, *operands)
+        return and_(valid.condition, fits)
+
+    holds: ConditionLike = _on_shapes("broadcastable", rule, *shapes)
     return holds
 
 
 def broadcast(*shapes: ShapeLike) -> Shape:
     """NumPy's broadcasting."""
-    return _shape_from("broadcast", lambda need, *s: broadcasting.broadcast(need, s), *map(as_shape, shapes))
+    return _shape_from(
+        "broadcast", _on_tensors(lambda need, *s: broadcasting.broadcast(need, s)), *map(as_shape, shapes)
+    )
 
 
 def concat(*shapes: ShapeLike) -> Shape:
@@ -104,7 +124,8 @@ def concatenate(shapes: Sequence[ShapeLike], axis: int = 0) -> Shape:
     parts = [_ranked("concatenate", shape) for shape in shapes]
     if not parts or not -len(parts[0]) <= axis < len(parts[0]):
         raise ShapeError(f"there is no axis {axis} to concatenate on")
-    return _shape_from("concatenate", lambda need, *s: layout.concatenate(need, s, axis % len(s[0])), *parts)
+    rule = _on_tensors(lambda need, *s: layout.concatenate(need, s, int(axis) % len(s[0])))
+    return _shape_from("concatenate", rule, *parts)
 
 
 def sliced(
@@ -119,29 +140,45 @@ def sliced(
         _per_axis(*pair, len(whole))
         for pair in zip(("starts", "limits", "strides"), (starts, limits, strides))
     ]
-    return _shape_from("sliced", slicing.slice_by_limit, whole, *lists)
+    return _shape_from("sliced", _on_tensors(slicing.slice_by_limit, 1), whole, *lists)
 
 
 def reshape(shape: ShapeLike, target: ShapeLike) -> Shape:
-    """The element count stays. One plain -1 in the target takes what the other extents leave."""
-    goal = as_shape(target)
-    written = goal.term if isinstance(goal, Shape) else goal
-    open_axes = [axis for axis, size in enumerate(written) if size == -1] if type(written) is tuple else []
+    """The element count stays. One -1 in the target takes what the other extents leave."""
+    return _shape_from("reshape", _on_tensors(_reshape, 1), as_shape(shape), as_shape(target))
 
-    def rule(require: Require, source: terms.Shape, sizes: Any) -> terms.Shape:
-        if len(open_axes) == 1:
-            before, after = sizes[: open_axes[0]], sizes[open_axes[0] + 1 :]
-            rest = terms.element_count(before + after)
-            require(ne(rest, 0), "cannot reshape {} to {}: any size would do for -1", source, sizes)
-            sizes = (*before, terms.floor_div(terms.element_count(source), rest), *after)
-        return layout.reshape(require, source, sizes)
 
-    return _shape_from("reshape", rule, as_shape(shape), goal)
+def _reshape(require: Require, source: terms.Shape, target: terms.Shape) -> terms.Shape:
+    pieces = _pieces(target)
+    extents = [size for piece in pieces if isinstance(piece, tuple) for size in piece]
+    open_count = terms.total([ite(eq(size, -1), 1, 0) for size in extents])
+    require(le(open_count, 1), "cannot reshape {} to {}: only one extent can be -1", source, target)
+
+    def filled(extent: Int) -> terms.Shape:
+        parts = (tuple(ite(eq(s, -1), extent, s) for s in p) if isinstance(p, tuple) else p for p in pieces)
+        return reduce(terms.concat, parts)
+
+    rest, complaint = terms.element_count(filled(1)), "cannot reshape {} to {}: any size would do for -1"
+    require(terms.or_(eq(open_count, 0), ne(rest, 0)), complaint, source, target)
+    return layout.reshape(require, source, filled(terms.floor_div(terms.element_count(source), rest)))
+
+
+def _pieces(shape: terms.Shape) -> list[terms.Shape]:
+    """Those that were joined, so that only one of known rank can hold a -1."""
+    if isinstance(shape, tuple):
+        return [shape]
+    if shape.kind == "literal":
+        return [shape.args]
+    if shape.low is not None and shape.low >= 0:
+        return [shape]
+    if shape.kind != "concat":
+        raise SymbolicError("reshape cannot find a -1 in this target; join it on last, as in s[:-2] + (-1,)")
+    return [piece for operand in shape.args for piece in _pieces(operand)]
 
 
 def matmul(left: ShapeLike, right: ShapeLike) -> Shape:
     """NumPy's `matmul`, at any rank."""
-    return _shape_from("matmul", _matmul, as_shape(left), as_shape(right))
+    return _shape_from("matmul", _on_tensors(_matmul), as_shape(left), as_shape(right))
 
 
 def _matmul(require: Require, left: terms.Shape, right: terms.Shape) -> terms.Shape:
@@ -162,7 +199,7 @@ def pad(
     """Negative edges crop. Interior padding goes between elements."""
     whole = _ranked("pad", shape)
     lists = [_per_axis(*pair, len(whole)) for pair in zip(("low", "high", "interior"), (low, high, interior))]
-    return _shape_from("pad", layout.pad, whole, *lists)
+    return _shape_from("pad", _on_tensors(layout.pad, 1), whole, *lists)
 
 
 def conv(
@@ -182,7 +219,7 @@ def conv(
         raise ShapeError(f"cannot convolve {data} with {weights}: they need one rank, of at least 2")
     named = zip(("stride", "padding", "dilation"), (stride, padding, dilation))
     lists = [_per_axis(*pair, len(data) - 2) for pair in named]
-    return _shape_from("conv", _conv, data, weights, *lists, as_dim(groups))
+    return _shape_from("conv", _on_tensors(_conv, 2), data, weights, *lists, as_dim(groups))
 
 
 def _conv(

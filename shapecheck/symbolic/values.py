@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from keyword import iskeyword
+from numbers import Integral
 from typing import Any, NoReturn, SupportsIndex, TypeAlias, overload
 
 from shapecheck import terms
 from shapecheck.errors import InputError
 from shapecheck.requirements import Require, Requirements
-from shapecheck.symbolic.nodes import Form, Node, Rule, SymbolicError, recording, run
+from shapecheck.symbolic.nodes import Form, Node, Rule, SymbolicError, recording, run, undecided
 from shapecheck.terms import Int, Unranked, and_, eq, ge, is_bool, ite, lt, ne
 
 DimLike: TypeAlias = "int | Dim"
@@ -53,18 +56,30 @@ def as_dim(value: object) -> DimLike:
     raise SymbolicError(f"an integer or a dimension is needed, not {value!r}")
 
 
+def is_plain_truth(value: object) -> bool:
+    """Python's bool or NumPy's."""
+    return type(value).__name__ in ("bool", "bool_")
+
+
+def is_sequence(value: object) -> bool:
+    """A shape in any form, such as a tuple or a NumPy vector."""
+    return not isinstance(value, str) and (
+        isinstance(value, Sequence | Shape) or getattr(value, "ndim", 0) == 1
+    )
+
+
 def as_condition(value: object) -> ConditionLike:
     if isinstance(value, Condition | bool):
         return value
-    if type(value).__name__ in ("bool", "bool_"):  # NumPy's
+    if is_plain_truth(value):
         return bool(value)
     raise SymbolicError(f"a condition is needed, not {value!r}")
 
 
-def as_shape(value: object) -> tuple[int, ...] | Shape:
+def as_shape(value: Any) -> tuple[int, ...] | Shape:
     if isinstance(value, Shape):
         return value
-    if not isinstance(value, Sequence) or isinstance(value, str):
+    if not is_sequence(value):
         raise SymbolicError(f"a shape is needed, such as a tuple of dimensions, not {value!r}")
     form = Form(f"[{', '.join(['{}'] * len(value))}]")
     shape: Shape = apply(lambda _, *extents: extents, form, *map(as_dim, value))
@@ -76,7 +91,7 @@ class _Value(Node):
     __array_ufunc__ = None  # NumPy's integers then leave an operation to us.
 
     def __hash__(self) -> NoReturn:
-        raise SymbolicError(
+        raise undecided(
             f"'{self}' depends on symbols, so it cannot be looked up in a dict, a set or a cache; "
             "write where(key == 1, a, b)"
         )
@@ -84,7 +99,7 @@ class _Value(Node):
     def _constant(self, term: Any, problem: str) -> Any:
         """A plain value may be handed to Python, unless that would lose a requirement."""
         if not isinstance(term, int):
-            raise SymbolicError(problem.format(self))
+            raise undecided(problem.format(self))
         if self.can_fail and recording.get().nodes is None:
             raise SymbolicError(f"'{self}' has requirements that this would lose; write prove(lambda: ...)")
         return term
@@ -152,9 +167,13 @@ class _Number(_Value):
         return condition
 
     def __truediv__(self, other: object) -> NoReturn:
-        raise SymbolicError("/ gives a float; write a // b to round down, or -(-a // b) to round up")
+        raise undecided("/ gives a float; write a // b to round down, or -(-a // b) to round up")
 
     __rtruediv__ = __truediv__
+
+    def __neg__(self) -> Dim:
+        negated: Dim = apply(total(operator.neg), Form("-{}", 6), as_dim(self))
+        return negated
 
 
 class Dim(_Number):
@@ -162,28 +181,40 @@ class Dim(_Number):
 
     __slots__ = ()
 
-    def __neg__(self) -> Dim:
-        negated: Dim = apply(total(operator.neg), Form("-{}", 6), self)
-        return negated
-
     def __pos__(self) -> Dim:
         return self
+
+    __round__ = __floor__ = __ceil__ = __trunc__ = __pos__
+
+    def __invert__(self) -> Dim:
+        return -self - 1
+
+    def __and__(self, mask: int) -> Dim:
+        """For the masks that align a size: `7` keeps the low bits, and `~7` clears them."""
+        low_bits = None if isinstance(mask, Node) else max(mask, ~mask)
+        if low_bits is None or low_bits & (low_bits + 1):
+            raise undecided(
+                f"& on '{self}' takes only a mask such as 7 or ~7; for conditions, write (a > 0) & (b > 0)"
+            )
+        return self % (low_bits + 1) if mask >= 0 else self // (low_bits + 1) * (low_bits + 1)
+
+    __rand__ = __and__
 
     def __abs__(self) -> Dim:
         size: Dim = apply(total(terms.absolute), Form("abs({})"), self)
         return size
 
     def __pow__(self, exponent: int) -> Dim:
-        if not isinstance(exponent, int) or not 0 <= exponent <= _LARGEST_EXPONENT:
-            raise SymbolicError(f"an exponent must be a plain integer from 0 to {_LARGEST_EXPONENT}")
+        if not isinstance(exponent, Integral) or not 0 <= (exponent := int(exponent)) <= _LARGEST_EXPONENT:
+            raise undecided(f"an exponent must be a plain integer from 0 to {_LARGEST_EXPONENT}")
         power: Dim = apply(lambda _, base, n: terms.product([base] * n), Form("{}**{}", 7), self, exponent)
         return power
 
     def __lshift__(self, bits: int) -> Dim:
-        return self * (1 << bits)
+        return self * (1 << operator.index(bits))
 
     def __rshift__(self, bits: int) -> Dim:
-        return self // (1 << bits)
+        return self // (1 << operator.index(bits))
 
     def __divmod__(self, other: DimLike) -> tuple[Dim, Dim]:
         return self // other, self % other
@@ -215,6 +246,11 @@ class Condition(_Number):
     __and__, __rand__ = _operators("and", 1, total(and_), as_condition)
     __or__, __ror__ = _operators("or", 0, total(terms.or_), as_condition)
 
+    def __xor__(self, other: ConditionLike) -> Condition:
+        return self != as_condition(other)
+
+    __rxor__ = __xor__
+
     def __invert__(self) -> Condition:
         negation: Condition = apply(total(terms.not_), Form("not {}", 2), self)
         return negation
@@ -244,6 +280,11 @@ class Shape(_Value):
     __radd__: _Join
     __add__, __radd__ = _operators("+", 4, total(terms.concat), as_shape)
 
+    def __mul__(self, times: int) -> Shape:
+        return reduce(operator.add, [self] * operator.index(times), self[:0])
+
+    __rmul__ = __mul__
+
     def __eq__(self, other: object) -> Condition:  # type: ignore[override]
         if other is None:
             return NotImplemented
@@ -262,7 +303,7 @@ class Shape(_Value):
 
     def __len__(self) -> int:
         if not isinstance(self.term, tuple):
-            raise SymbolicError(
+            raise undecided(
                 f"'{self}' has any rank, so Python cannot count, unpack or loop over it; write rank(s) for "
                 "len(s), prod(s) for math.prod(s), s + (a, b) for (*s, a, b), and s[:-1], s[-1] for its parts"
             )
@@ -298,22 +339,20 @@ class Shape(_Value):
             )
         if index != slice(None, None, -1):
             raise SymbolicError("on a shape of any rank, the only slice with a step is [::-1]")
-        return apply(_reversed, Form("{}[::-1]", 8), self)
-
-
-def _reversed(_: Require, shape: terms.Shape) -> terms.Shape:
-    return terms.build_shape(terms.rank(shape), lambda back: terms.extent(shape, back))
+        return apply(total(terms.reverse), Form("{}[::-1]", 8), self)
 
 
 def _checked_name(name: str) -> str:
-    if not name.isidentifier():
+    if not name.isidentifier() or iskeyword(name):
         raise InputError(f"'{name}' cannot name a symbol: a name must be a Python identifier")
     return name
 
 
 def dims(names: str) -> tuple[Dim, ...]:
     """A symbol for each name, as in `b, h = dims("b h")`. Each stands for any integer from 0."""
-    listed = map(_checked_name, names.replace(",", " ").split())
+    listed = [_checked_name(name) for name in names.replace(",", " ").split()]
+    if len(set(listed)) < len(listed):
+        raise InputError(f"'{names}' repeats a name, and symbols of one name are the same symbol")
     return tuple(Dim(terms.symbol(name, 0, extent=True), Form(name)) for name in listed)
 
 

@@ -80,3 +80,38 @@ def test_same_padding_keeps_the_size():
     claim = sc.conv((b, 3, h), (8, 3, 3), padding=1) == (b, 8, h)
     assert sc.prove(claim, assume=h >= 1).verdict == "proved"
     assert sc.prove(claim).counterexample.values["h"] == 0
+
+
+@pytest.mark.parametrize("target", [lambda x: sc.concat(x[:-1], [-1]), lambda x: sc.concat([-1], x[1:])])
+def test_an_open_extent_at_any_rank(target):
+    for shape in [(4,), (2, 3), (2, 3, 5)]:
+        assert sc.prove(sc.reshape(s, target(s)) == shape, assume=s == shape).verdict == "proved"
+
+
+def test_a_symbolic_extent_can_be_the_open_one():
+    (k,) = sc.dims("k")
+    for size in range(8):
+        wanted = outcome(JUDGES[sc.reshape], (6,), (size - 1, 2))
+        proof = sc.prove(sc.reshape((6,), (k - 1, 2)) == (3, 2), assume=k == size)
+        assert proof.verdict == ("proved" if wanted else "refuted")
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: sc.broadcast(x, (1,)),
+        lambda x: sc.matmul(x, x),
+        lambda x: sc.reshape(x + x, (x[0] ** 2,)),
+        lambda x: sc.concatenate([x, (9,)]),
+        lambda x: sc.pad(x, 2, 2),
+        lambda x: sc.require(sc.broadcastable(x, x)),
+    ],
+)
+def test_no_tensor_has_a_negative_extent(function):
+    (k,) = sc.dims("k")
+    assert sc.prove_safe(function, (k - 2,)).verdict == "refuted"
+    assert sc.prove_safe(function, (k - 2,), assume=k >= 2).verdict == "proved"
+
+
+def test_a_numpy_vector_is_a_shape():
+    assert sc.pad(np.array([2, 3]), np.array([1, 0]), np.int8(1)) == (4, 4)

@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from threading import Barrier
 
 import pytest
@@ -116,13 +117,93 @@ def test_bad_claims():
 
 
 def test_threads_keep_their_requirements_apart():
-    barrier = Barrier(2)
+    barrier = Barrier(2, timeout=60)
 
     def needs(condition):
-        barrier.wait()
+        # The replay of a counterexample has no partner to wait for.
+        wait = barrier.wait if isinstance(condition, sc.Condition) else lambda: None
+        wait()
         require(condition)
-        barrier.wait()
+        wait()
 
     with ThreadPoolExecutor(2) as pool:
         verdicts = pool.map(lambda condition: prove_safe(needs, condition).verdict, [h * h >= h, h > 5])
     assert list(verdicts) == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda x: (x + 7) & ~7,
+        lambda x: 3 & (x - 5),
+        lambda x: ~x,
+        lambda x: round(x) + math.ceil(x) + math.floor(x),
+        lambda x: -(x > 2),
+        lambda x: ((x > 2) ^ (x > 4)) + 0,
+        lambda x: (x**2) ** 3,
+        lambda x: sc.prod(sc.concat((x, 2)) * 2),
+    ],
+)
+def test_operators_agree_with_python(formula):
+    assert all(prove(formula(h) == formula(size), assume=h == size).verdict == "proved" for size in range(10))
+
+
+def test_a_power_of_a_power_reads_back():
+    assert prove(f"{(h**2) ** 3} == h**6").verdict == "proved"
+
+
+def test_an_except_cannot_pick_a_side():
+    def forgiving(size):
+        try:
+            return 1 if size > 3 else 0
+        except TypeError:
+            return 0
+
+    with pytest.raises(sc.SymbolicError, match="an `except` caught"):
+        prove(lambda: forgiving(h) + h == h)
+
+
+def test_a_value_cached_in_an_arm_does_not_keep_that_arms_excuse():
+    def twice(size):
+        quotient = cache(lambda: 12 // size)
+        return where(size > 0, quotient, 0) + quotient()
+
+    with pytest.raises(sc.SymbolicError, match="computed only where h > 0"):
+        prove_safe(twice, h)
+
+
+def test_a_requirement_in_one_arm():
+    def pooled(size):
+        where(size > 1, lambda: require(size % 2 == 0), None)
+
+    assert prove_safe(pooled, h).counterexample.values == {"h": 3}
+    assert prove_safe(pooled, 2 * h).verdict == "proved"
+
+
+def in_a_thread(size):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: 12 // size).result()
+
+
+@pytest.mark.parametrize("function", [lambda size: (total // size for total in (4, 8)), in_a_thread])
+def test_what_is_computed_late_or_elsewhere_must_be_safe_too(function):
+    assert prove_safe(function, h).counterexample.values == {"h": 0}
+
+
+def test_a_caught_failure_is_no_counterexample():
+    def careful(sizes):
+        try:
+            return 12 // sizes["h"]
+        except ZeroDivisionError:
+            return 0
+
+    assert prove_safe(careful, {"h": h}).verdict == "unknown"
+
+
+def test_one_name_is_one_symbol():
+    with pytest.raises(sc.InputError, match="both a dimension and a shape"):
+        prove(sc.any_shape("h").rank >= 0, assume=h > 0)
+    with pytest.raises(sc.InputError, match="both a dimension and a shape"):
+        prove(h >= 0, shapes="h")
+    with pytest.raises(sc.InputError, match="repeats"):
+        sc.dims("h w h")
