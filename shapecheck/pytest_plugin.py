@@ -17,11 +17,16 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     if file_path.suffix != ".mlir":
         return None
     from fnmatch import fnmatch
-    from os.path import relpath
+    from os.path import normpath, relpath
 
     relative = relpath(file_path, parent.config.rootpath)
-    patterns = parent.config.getini("shapecheck_files")
-    if not any(fnmatch(relative if "/" in pattern else file_path.name, pattern) for pattern in patterns):
+
+    def matches(pattern: str) -> bool:
+        # `**/` can stand for no folder at all, and a folder stands for all that is in it.
+        forms = [pattern, pattern.replace("**/", ""), f"{pattern}/*"] if "/" in pattern else [f"{pattern}/*"]
+        return fnmatch(file_path.name, pattern) or any(fnmatch(relative, normpath(form)) for form in forms)
+
+    if not any(map(matches, parent.config.getini("shapecheck_files"))):
         return None
     from shapecheck.testing.collection import MlirFile
 

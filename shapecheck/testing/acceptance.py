@@ -18,11 +18,11 @@ from shapecheck.analyses.results import Verification
 from shapecheck.analyses.verifier import Verifier
 from shapecheck.errors import InputError
 from shapecheck.interpreter.inputs import Domain
-from shapecheck.interpreter.trace import EventKind
 from shapecheck.prover import Prover
 from shapecheck.readers.expressions import Expression, NamedTensor
 from shapecheck.requirements import Requirements
 from shapecheck.symbolic import Dim
+from shapecheck.symbolic.values import is_sequence
 from shapecheck.testing.conditions import Several, as_texts
 from shapecheck.testing.frames import hides_frames
 from shapecheck.testing.programs import ReadingOptions, failure_text, in_text
@@ -36,9 +36,7 @@ Size: TypeAlias = int | range | set[int] | frozenset[int] | str | Dim | None
 class StrictVerifier(Verifier):
     """Counts a shape assertion as a failure, where `verify` takes it as given."""
 
-    def __init__(self, entry: EntryPoint, overflow_fails: bool = True) -> None:
-        super().__init__(entry, overflow_fails=overflow_fails)
-        self._given = frozenset[EventKind]({"assumption", "definition"})
+    contract = Verifier.contract - {"contract"}
 
 
 @hides_frames
@@ -65,7 +63,9 @@ def assert_accepts(
     for declared in entry_points(programs, parsed._replace(inputs=ranks)):
         _expect_fit(declared, wish)
     entries = entry_points(programs, parsed._replace(inputs=wish.inputs(), assume=tuple(wish.conditions)))
-    verification = Verification(tuple(StrictVerifier(e, overflow == "error").result() for e in entries))
+    verification = Verification(
+        tuple(StrictVerifier(e, overflow_fails=overflow == "error").result() for e in entries)
+    )
     if verification.verdict != "proved":
         raise AssertionError(failure_text(verification))
 
@@ -81,7 +81,12 @@ class _Wish:
         for written, given in sizes.items():
             name = written.removeprefix("%")
             subject = name if name.isidentifier() else f'%"{name}"'
-            if isinstance(given, list | tuple):
+            if (
+                isinstance(given, str)
+                and len(row := parse_options({"inputs": {name: given}}).inputs[name]) > 1
+            ):
+                given = row
+            if is_sequence(given) and not isinstance(given, range):
                 self.shapes[name] = [self._axis(f"{subject}.shape[{i}]", s) for i, s in enumerate(given)]
             elif isinstance(given, str | Dim):
                 self.conditions.append(f"{subject} == ({given})")
@@ -93,7 +98,7 @@ class _Wish:
 
     def _axis(self, subject: str, size: Any) -> Any:
         if isinstance(size, str | Dim):
-            return None if str(size).strip() == "?" else str(size).strip()
+            return None if str(size).strip() in ("?", "_") else str(size).strip()
         if size is not None:
             self._restrict(subject, size)
         return None if size is None else ...
@@ -185,6 +190,8 @@ def _expect_in_domain(
         (name,) = equation.names
         if isinstance(meanings.get(name), NamedTensor) and subject.removesuffix('"').endswith(name):
             continue  # An integer tensor's contents.
+        if name not in meanings and subject.endswith("]"):
+            continue  # An argument of another function.
         size = meanings.get(name, t.symbol(name, domain.smallest, domain.largest))
         if equation.requirements({name: size}.__getitem__).condition is False and not isinstance(size, int):
             hint = f"; pass min_dim={number}" * (0 <= number < domain.smallest)

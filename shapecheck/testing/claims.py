@@ -14,7 +14,7 @@ from shapecheck.prover import DEFAULT_BUDGET
 from shapecheck.readers.expressions import Expression
 from shapecheck.reports.prove import as_text
 from shapecheck.symbolic.claims import Claim
-from shapecheck.symbolic.values import as_dim, as_shape
+from shapecheck.symbolic.values import as_dim, as_shape, is_sequence
 from shapecheck.testing.conditions import Reading, Several, Stated, read, read_all
 from shapecheck.testing.frames import hides_frames
 
@@ -39,7 +39,7 @@ def assert_equal(left: Any, right: Any, **options: Unpack[ClaimOptions]) -> None
     """Two dimensions, or two shapes, are always equal. Either may be a function that computes one."""
 
     def compare(first: Any, second: Any) -> Any:
-        convert = as_shape if isinstance(first, Sequence | symbolic.Shape) else as_dim
+        convert = as_shape if is_sequence(first) else as_dim
         return convert(first) == convert(second)
 
     _expect_proof(_applied("{} == {}", compare, [left, right]), options)

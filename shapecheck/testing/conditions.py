@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from shapecheck.readers.expressions import Expression
 from shapecheck.symbolic import Condition
 from shapecheck.symbolic.claims import Claim
+from shapecheck.symbolic.values import is_plain_truth
 from shapecheck.terms import Bool, and_, shape_symbol, show, symbol
 
 __tracebackhide__ = True
@@ -26,16 +27,18 @@ def read(given: Any) -> Reading:
     if isinstance(given, str):
         return Expression(given)
     if not isinstance(given, Condition) and not callable(given):
-        is_plain = type(given).__name__ in ("bool", "bool_")
+        is_plain = is_plain_truth(given)
         raise TypeError(_PLAIN.format(given) if is_plain else f"a condition is needed, not {given!r}")
     claim = Claim(given)
-    if not claim.names and claim.text in ("True", "False"):
+    if claim.is_plain and (not claim.names or claim.text == "False"):
         raise TypeError(_PLAIN.format(claim.text))
     return claim
 
 
 def read_all(given: Several) -> list[Reading]:
-    return [read(each) for each in (given if isinstance(given, list | tuple) else [given])]
+    if isinstance(given, list | tuple):
+        return [reading for each in given for reading in read_all(each)]
+    return [read(given)]
 
 
 def meanings(readings: Iterable[Reading], shapes: Collection[str], smallest: int | None) -> dict[str, Any]:

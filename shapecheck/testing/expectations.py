@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from shapecheck.analyses.entry_points import entry_points
 from shapecheck.analyses.loading import load
-from shapecheck.analyses.options import parse_options
+from shapecheck.analyses.options import Options, parse_options
 from shapecheck.analyses.results import Verification
 from shapecheck.analyses.verifier import Verifier
 from shapecheck.cli.commands.verify import add_arguments
@@ -21,8 +21,9 @@ from shapecheck.reports.verify import as_text
 
 VERDICTS = ("proved", "refuted", "unknown", "error")
 
-_COMMENT = re.compile(r'(?:[^"/]|"(?:[^"\\]|\\.)*"|/(?!/))*+//+\s*(?P<lead>[\w -]+?)\s*:(?P<rest>.*)')
-_WITHOUT_COLON = re.compile(rf"(//+\s*shapecheck)\s+(?={'|'.join(VERDICTS)}|options)", re.IGNORECASE)
+_DIRECTIVES = [*VERDICTS, "options"]
+_COMMENT = re.compile(r'(?:[^"/]|"(?:[^"\\]|\\.)*"|/(?!/))*+(//.*)')
+_LEAD = re.compile(r"//+\s*(?=(?P<name>\w+(?:-\w+)*)(?P<mark>\s*[:;=,]|)(?P<rest>.*))")
 
 
 class Chunk(NamedTuple):
@@ -67,8 +68,7 @@ def _chunk(path: str, start: int, lines: list[str]) -> Chunk | None:
             _arguments(rest, place)
             words += rest
         elif word not in VERDICTS:
-            known = [*VERDICTS, "options"]
-            hint = suggestion(word, known) or f"; write one of {', '.join(known)}"
+            hint = suggestion(word, _DIRECTIVES) or f"; write one of {', '.join(_DIRECTIVES)}"
             raise InputError(f"there is no directive '{word}'{hint}", place)
         elif rest and (rest != ["here"] or word == "proved"):
             raise InputError(f"'{' '.join(rest)}' cannot follow '{word}'", place)
@@ -87,18 +87,35 @@ def _chunk(path: str, start: int, lines: list[str]) -> Chunk | None:
 
 
 def _directive(line: str, place: Place) -> list[str] | None:
-    if "//" not in line or not (comment := _COMMENT.match(_WITHOUT_COLON.sub(r"\1 missing: ", line))):
-        return None
-    lead = comment["lead"]
-    if lead != "shapecheck":
-        first = lead.lower().removesuffix(" missing")
-        if first.startswith("shapecheck-") or get_close_matches(first, ["shapecheck"], cutoff=0.85):
+    comment = _COMMENT.match(line) if "//" in line else None
+    for lead in _LEAD.finditer(comment[1] if comment else ""):
+        if lead["name"] == "shapecheck" and lead["mark"].strip() == ":":
+            try:
+                return shlex.split(lead["rest"]) or [""]
+            except ValueError:
+                raise InputError("a quotation in this directive is not closed", place) from None
+        if _is_meant_as_directive(lead["name"].lower(), lead["mark"].strip(), lead["rest"].split()):
             raise InputError("a directive starts with '// shapecheck:'", place)
-        return None
-    try:
-        return shlex.split(comment["rest"]) or [""]
-    except ValueError:
-        raise InputError("a quotation in this directive is not closed", place) from None
+    return None
+
+
+def _is_meant_as_directive(name: str, mark: str, words: list[str]) -> bool:
+    """As against a sentence that starts with our name."""
+    if name == "shape" and words and words[0].lower() == "check:":
+        return True
+    if not name.startswith("shapecheck-") and not get_close_matches(name, ["shapecheck"], cutoff=0.85):
+        return False
+    first, second, *_ = [*words, "", ""]
+    if (
+        mark == ":"
+        or first.rstrip(":") in _DIRECTIVES
+        or first.startswith("--")
+        or name.partition("-")[2] in _DIRECTIVES
+    ):
+        return True
+    return bool(get_close_matches(first, _DIRECTIVES, cutoff=0.8)) and (
+        second in ("", "here") or second[0] == "-"
+    )
 
 
 def _arguments(words: list[str], place: Place) -> Namespace:
@@ -118,8 +135,15 @@ def _arguments(words: list[str], place: Place) -> Namespace:
 
 def mismatch(chunk: Chunk) -> str | None:
     """How the outcome differs from what the chunk expects, if it does."""
+    arguments = _arguments(list(chunk.words), Place(chunk.path, chunk.line))
+    arguments.encodings = [os.path.join(os.path.dirname(chunk.path), file) for file in arguments.encodings]
     try:
-        verification = _verify(chunk)
+        options = parse_options(common_options(arguments))
+    except InputError as problem:
+        # This is no fault of the chunk, so it does not meet `error`.
+        return f"the options of this test are wrong: {problem}"
+    try:
+        verification = _verify(chunk, arguments, options)
     except InputError as problem:
         lines = {(problem.place and problem.place.line) or 0}
         verdict, report = "error", str(problem)
@@ -134,10 +158,7 @@ def mismatch(chunk: Chunk) -> str | None:
     return None
 
 
-def _verify(chunk: Chunk) -> Verification:
-    arguments = _arguments(list(chunk.words), Place(chunk.path, chunk.line))
-    arguments.encodings = [os.path.join(os.path.dirname(chunk.path), file) for file in arguments.encodings]
-    options = parse_options(common_options(arguments))
+def _verify(chunk: Chunk, arguments: Namespace, options: Options) -> Verification:
     try:
         programs = load(chunk.text)
     except InputError as problem:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 from shapecheck.analyses.loading import ProgramSource
@@ -9,6 +10,7 @@ from shapecheck.analyses.options import CommonOptions, InputShapes, Texts
 from shapecheck.analyses.results import Counterexample, Verification
 from shapecheck.analyses.verify import verify
 from shapecheck.reports.verify import as_text
+from shapecheck.symbolic.values import is_sequence
 from shapecheck.testing.conditions import Several, as_texts
 from shapecheck.testing.frames import hides_frames
 
@@ -40,6 +42,11 @@ class VerifyOptions(ProgramOptions, total=False):
 def in_text(options: ReadingOptions) -> CommonOptions:
     given: Any = options
     written: Any = {**given, **{key: as_texts(given[key]) for key in ("assume", "prove") if key in given}}
+    if isinstance(inputs := given.get("inputs"), Mapping):
+        written["inputs"] = {
+            name: [None if size is None else str(size) for size in row] if is_sequence(row) else row
+            for name, row in inputs.items()
+        }
     return written  # type: ignore[no-any-return]
 
 

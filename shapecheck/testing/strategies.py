@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from functools import lru_cache, partial
+from operator import index
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from hypothesis import reject
@@ -21,7 +22,7 @@ from shapecheck.errors import InputError
 from shapecheck.interpreter.inputs import named
 from shapecheck.prover import Prover
 from shapecheck.testing.acceptance import StrictVerifier
-from shapecheck.testing.conditions import Several, Stated, condition_of, meanings, read_all
+from shapecheck.testing.conditions import Reading, Several, Stated, condition_of, meanings, read_all
 from shapecheck.testing.frames import hides_frames
 from shapecheck.testing.programs import ProgramOptions, in_text
 from shapecheck.testing.solutions import Bounds, Solutions
@@ -31,7 +32,7 @@ __tracebackhide__ = True
 
 Drawn = TypeVar("Drawn")
 
-_MOST_NEAR_MISSES = 32
+_MOST_CASES = 32
 
 
 class Sizes(NamedTuple):
@@ -88,10 +89,13 @@ def rejected_inputs(source: ProgramSource, **options: Unpack[InputOptions]) -> s
 @hides_frames
 def _for_constraints(constraints: Sequence[Stated], options: Any, accepted: bool) -> st.SearchStrategy[Any]:
     demands, assumptions = read_all(constraints), read_all(options.pop("assume", ()))
+    keeps_zeros = "min_dim" not in options
     shapes, smallest, bounds = texts(options.pop("shapes", ())), options.pop("min_dim", 1), _bounds(options)
     for name in options:
         raise TypeError(f"there is no option '{name}'")
     symbols = meanings([*demands, *assumptions], shapes, smallest)
+    if keeps_zeros:
+        symbols |= _from_zero([*demands, *assumptions], shapes)
     for name in set(shapes).difference(symbols):
         raise InputError(f"{name} is declared a shape, but nothing mentions it")
     if not symbols:
@@ -106,9 +110,25 @@ def _for_constraints(constraints: Sequence[Stated], options: Any, accepted: bool
 
     parts = t.conjuncts(condition_of(demands, symbols))
     cases = _cases(condition_of(assumptions, symbols), parts, accepted)
+    if accepted:
+        # Draws favour small values, and would never reach an alternative such as `or h > 500`.
+        alternatives = [t.not_(no) for part in t.conjuncts(cases[0]) for no in t.conjuncts(t.not_(part))]
+        cases = list(dict.fromkeys([*cases, *(t.and_(cases[0], way) for way in alternatives)]))[:_MOST_CASES]
     subject = f"{'satisfies' if accepted else 'violates'} {', '.join(d.text for d in demands)}"
     spaces = [Solutions(case, tensors, tensors, bounds) for case in cases]
     return _drawing(_inhabited(spaces, subject, smallest, bounds), checked)
+
+
+def _from_zero(readings: Sequence[Reading], shapes: Collection[str]) -> dict[str, t.Symbol]:
+    """The names that the constraints themselves start at 0, as in `0 <= i < n`."""
+    usual = meanings(readings, shapes, 0)
+    free = {name: t.symbol(name) for name, meaning in usual.items() if isinstance(meaning, t.Symbol)}
+    parts, found = t.conjuncts(condition_of(readings, usual | free)), {}
+    for name, unknown in free.items():
+        own = t.and_(*[part for part in parts if t.symbols_of(part) == {unknown}])
+        if t.substitute(own, {unknown: 0}) is True and Prover().proves(t.implies(own, t.ge(unknown, 0))):
+            found[name] = usual[name]
+    return found
 
 
 @hides_frames
@@ -169,13 +189,14 @@ def _verdict_on(entry: EntryPoint, arguments: tuple[Any, ...], names: tuple[Any,
     fixed = copy(entry)
     fixed.inputs = inputs
     try:
-        return StrictVerifier(fixed).result().verdict
+        return StrictVerifier(fixed, overflow_fails=True).result().verdict
     except InputError:
         return "outside the assumptions"
 
 
 def _bounds(options: dict[str, Any]) -> Bounds:
-    return Bounds(*(options.pop(name, None) for name in Bounds._fields))
+    given = (options.pop(name, None) for name in Bounds._fields)
+    return Bounds(*(None if bound is None else index(bound) for bound in given))
 
 
 def _cases(given: t.Bool, parts: Sequence[t.Bool], accepted: bool) -> list[t.Bool]:
@@ -183,8 +204,7 @@ def _cases(given: t.Bool, parts: Sequence[t.Bool], accepted: bool) -> list[t.Boo
     if accepted:
         return [t.and_(given, *parts)]
     near_misses = (
-        t.and_(given, *parts[:i], t.not_(part), *parts[i + 1 :])
-        for i, part in enumerate(parts[:_MOST_NEAR_MISSES])
+        t.and_(given, *parts[:i], t.not_(part), *parts[i + 1 :]) for i, part in enumerate(parts[:_MOST_CASES])
     )
     return list(dict.fromkeys([t.and_(given, t.not_(t.and_(*parts))), *near_misses]))
 

@@ -214,3 +214,16 @@ def test_an_mlir_module():
         assert_equivalent(module, ASSERTS_EVEN)
         with pytest.raises(AssertionError, match="odd"):
             assert_accepts(module)
+
+
+def test_python_does_not_refute_a_claim_by_comparing_a_tuple_with_a_list():
+    with pytest.raises(TypeError, match="plain value False"):
+        assert_refuted(lambda: (h, w // n) == [h, w // n])
+
+
+def test_sizes_in_every_form():
+    assert_verifies(UNET, inputs={"image": [8 * h, 16]})
+    for sizes in ("8*k, 16", "224, _", shapecheck.concat((8 * h, 16))):
+        assert_accepts(UNET, {"image": sizes})
+    with pytest.raises(AssertionError):
+        assert_accepts(UNET, {"image": "100, 16"})

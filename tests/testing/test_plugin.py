@@ -109,3 +109,35 @@ def test_an_unconfigured_suite_loads_only_the_plug_in(tmp_path):
         "    assert {m for m in sys.modules if m.startswith(('shapecheck', 'z3'))} == {'shapecheck', 'shapecheck.pytest_plugin'}\n"
     )
     assert "1 passed in" in run_pytest(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "shapecheck = refuted",
+        "shapecheck; refuted",
+        "shapecheck refutd",
+        "shapecheck --prove False",
+        "shapecheck option -x",
+    ],
+)
+def test_a_garbled_directive_is_not_taken_for_prose(tmp_path, comment):
+    with pytest.raises(InputError, match="a directive starts with"):
+        outcomes(tmp_path, f"// {comment}\n{SAFE}")
+
+
+def test_a_directive_after_another_comment(tmp_path):
+    assert outcomes(tmp_path, f"// A known bug. // shapecheck: refuted\n{READS_AT}") == [None]
+
+
+def test_wrong_options_are_not_the_expected_error(tmp_path):
+    (problem,) = outcomes(tmp_path, f"// shapecheck: error\n// shapecheck: options --encodings no.py\n{SAFE}")
+    assert "options of this test are wrong" in problem
+
+
+def test_patterns_as_people_write_them(tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\nshapecheck_files = ./a/*.mlir b/**/*.mlir c d/\n")
+    for folder in "abcde":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "case.mlir").write_text(SAFE)
+    assert "4 passed" in run_pytest(tmp_path)

@@ -171,3 +171,13 @@ def test_onnx_runtime_agrees(strategy):
 def test_nothing_to_draw_is_an_error(strategy, message):
     with pytest.raises(InputError, match=message):
         draws(strategy)
+
+
+def test_a_distant_alternative_is_drawn():
+    assert any(size["h"] > 500 for size in draws(satisfying("h % 2 == 1 or h > 500")))
+
+
+def test_a_name_that_the_constraints_start_at_zero():
+    sizes = draws(satisfying(["0 <= i < n", "h % 8 == 0"]))
+    assert [min(size[name] for size in sizes) for name in "inh"] == [0, 1, 8]
+    assert all(size["i"] >= 1 for size in draws(satisfying("0 <= i < n", min_dim=1), 20))
