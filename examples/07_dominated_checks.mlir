@@ -28,6 +28,7 @@ func.func @sum(%a: tensor<?xindex>, %b: tensor<?xindex>, %c: tensor<?xindex>) ->
 //     domain: extents from 0, element counts below 2^63, any rank, any integer contents
 //
 // A removed check comes with the lines that justify it, and a kept one with an input that it catches.
+// Line 9 stays although line 12 catches all that it does: a check can lean only on those that ran before it.
 // For a second opinion, compare the two programs:
 //
 //     $ shapecheck equiv 07_dominated_checks.mlir fewer.mlir

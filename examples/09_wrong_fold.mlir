@@ -2,7 +2,7 @@
 //
 // A fold replaces an op with something simpler. A compiler writer reasons: "this broadcasts a shape
 // of rank 1 with [4]. Whatever passes the check is 1 or 4, so the result is always [4]. And a constant
-// needs no check." Question: is folded.mlir, the outcome of that, the same program?
+// needs no check." Question: is folded.mlir, which only returns [4], the same program?
 
 func.func @bias(%x: tensor<?xf32>) -> tensor<1xindex> {
   %sx = shape.shape_of %x : tensor<?xf32> -> tensor<1xindex>
