@@ -5,8 +5,8 @@ side's own sources are compatible, two sides are compatible exactly when each so
 the other. And while nothing else is known, a pair is compatible only if some check covers it, up to
 equalities: otherwise make one source and its equals 2, the other and its equals 3, and all else 1.
 
-The prover's truth tables decide such claims too, but only among a few symbols, and without saying which facts
-they used. This takes any number of them, and gives the reason and the input that `dedupe` reports.
+The prover's truth tables decide such claims too, but triple in size with each symbol. This graph knows fewer
+kinds of fact, and in return takes the thousands of extents that a large program broadcasts together.
 """
 
 from __future__ import annotations
