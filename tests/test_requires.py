@@ -497,3 +497,17 @@ def test_a_reshape_with_a_wildcard_is_stated_by_cases():
         low, high = sorted(target)
         fits = low * high == count if low >= 0 else low == -1 < high and (high == 0 or count % high == 0)
         assert accepts(result, x_0=count, s_0=target[0], s_1=target[1]) == fits
+
+
+def test_a_long_broadcast_gives_way_to_two_short_alternatives():
+    body = """%c4 = arith.constant 4 : index
+      %tripled = arith.muli %n, %c3 : index
+      %down = arith.divui %tripled, %c4 : index
+      %scaled = arith.muli %down, %c4 : index
+      %up = arith.divui %scaled, %c3 : index
+      %a = tensor.from_elements %n : tensor<1xindex>
+      %b = tensor.from_elements %up : tensor<1xindex>
+      %w = shape.cstr_broadcastable %a, %b : tensor<1xindex>, tensor<1xindex>"""
+    assert (
+        only(function(body), assume="x.shape[0] >= 2").requires == "x_0 >= 2 and (x_0 == 2 or x_0 % 4 == 0)"
+    )

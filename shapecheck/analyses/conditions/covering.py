@@ -10,6 +10,8 @@ from shapecheck.terms import Bool, disjuncts, or_
 
 _MOST_CLAUSES = 24
 _WIDEST_CLAUSE = 5
+_GOOD_ENOUGH = 48
+"""A costlier comparison may be beaten by a disjunction."""
 
 
 class _Option(NamedTuple):
@@ -41,7 +43,8 @@ def shortest_conjunction(
     # A disjunction is built for a rejected row, from guesses that are false there.
     unexplained = rejected
     for clause in clauses:
-        unexplained &= samples.rows(clause) if len(disjuncts(clause)) == 1 else unexplained
+        if len(disjuncts(clause)) == 1 and cost(clause) <= _GOOD_ENOUGH:
+            unexplained &= samples.rows(clause)
     for attempt in range(_MOST_CLAUSES):
         if not unexplained:
             break

@@ -14,7 +14,7 @@ from shapecheck.interpreter.values import Tensor
 from shapecheck.program import Block, Op, Value
 from shapecheck.prover import Prover
 from shapecheck.requirements import Requirement
-from shapecheck.terms import Symbol, substitute, symbols_of
+from shapecheck.terms import Symbol, conjuncts, substitute, symbols_of, walk
 
 
 class Sighting(NamedTuple):
@@ -100,12 +100,16 @@ class Observer(Machine):
         self._blocks: dict[Block, Block] = {}
         self._simpler: dict[Any, Any] = {}
         self._simpler_in = self.scope
+        self._knows_only_broadcasts = True
 
     def record(self, kind: EventKind, op: Op, parts: Sequence[Requirement], label: str = "") -> None:
         count = len(self.events)
         super().record(kind, op, parts, label)
         if kind in self.facts and len(self.events) > count:
             self._simpler = {}
+            learned = conjuncts(self.events[-1].condition)
+            if any(not isinstance(fact, bool) and fact.kind != "compatible" for fact in learned):
+                self._knows_only_broadcasts = False
 
     def run_block(self, block: Block, has_terminator: bool = True) -> list[Tensor]:
         if block not in self._blocks:
@@ -142,6 +146,12 @@ class Observer(Machine):
             return term
         if isinstance(term, tuple):
             return tuple(map(self._term, term))
+        if self._knows_only_broadcasts and self.scope.guard is True and _is_broadcast_of_symbols(term):
+            return term  # That sizes broadcast does not tell which of them is 1.
         if term not in self._simpler:
             self._simpler[term] = simplified_by_name(self.prover, term, self._named)
         return self._simpler[term]
+
+
+def _is_broadcast_of_symbols(term: Any) -> bool:
+    return all(part.kind in ("stretched", "symbol") for part in walk((term,)))
