@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 
 from tests.campaign.batches import FAMILIES, in_batches, program_of, run_isolated
 
@@ -21,7 +22,8 @@ def main():
     totals = {family: Counter() for family in options.family or FAMILIES}
     seeds = range(options.seed, options.seed + -(-options.count // len(totals)))
     work = [(family, batch) for batch in in_batches(seeds) for family in totals]
-    with ProcessPoolExecutor(options.jobs) as pool:
+    # Ctrl-C ends the run with the counts so far.
+    with suppress(KeyboardInterrupt), ProcessPoolExecutor(options.jobs) as pool:
         for (family, _), (counts, faults) in zip(work, pool.map(run_isolated, *zip(*work))):
             totals[family].update(counts, faults=len(faults))
             for fault in faults:

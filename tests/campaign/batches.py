@@ -69,7 +69,8 @@ def run_isolated(family, seeds):
 
 def _run_timed(family, seeds):
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # The judges complain there of each input that fails.
-    gc.disable()
+    gc.freeze()  # The judges' modules are many objects, none of them garbage.
+    gc.set_threshold(100_000)
     counts, faults = run_batch(family, seeds)
     return counts + Counter({"CPU seconds": sum(os.times()[:4])}), faults
 
