@@ -59,6 +59,7 @@ class Layouts(Parser):
         self._define_aliases(op.start)
         self._regions = {region.start: region for region in op.regions if region.start < region.end}
         self._spans, self._dictionaries, self._signature = {}, [], None
+        self._assumed_types.clear()  # A header that is recognised and not read leaves no spans.
         self.advance(body_start(self.text, op))
         name = self._key_at(self.pos)
         self.advance(op.start)
@@ -150,4 +151,5 @@ class Layouts(Parser):
 
     def _finish(self, draft: Draft, names: list[tuple[str, int]]) -> Op:
         self._draft = draft
-        return Op(draft.name, (), (), {}, start=-1)
+        operands = [Value("", type, -1) for type in draft.operand_types if type]
+        return Op(draft.name, operands, (), {}, draft.regions, start=-1)

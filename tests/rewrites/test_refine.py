@@ -132,6 +132,15 @@ def test_an_empty_slice_at_the_very_end_keeps_a_dynamic_source():
     assert "(%arg0: tensor<4xf32>)" in through_mlir_opt(refined(text, inputs={"x": [4]}))
 
 
+def test_each_of_several_like_assuming_regions_is_refined():
+    regions = "".join(
+        f"  %r{i} = shape.assuming %w -> ({V}) {{\n    shape.assuming_yield %x : {V}\n  }}\n"
+        for i in range(3)
+    )
+    text = f"func.func @f(%x: {V}, %w: !shape.witness) {{\n{regions}  return\n}}"
+    assert refined(text, inputs={"x": [4]}) == text.replace("?", "4")
+
+
 def test_a_declared_size_is_kept_and_checked():
     text = f"func.func @f(%x: {V}) {{\n %r = tensor.cast %x : {V} to tensor<4xf32>\n return\n}}"
     result = shapecheck.refine(text)
