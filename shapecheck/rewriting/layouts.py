@@ -151,5 +151,5 @@ class Layouts(Parser):
 
     def _finish(self, draft: Draft, names: list[tuple[str, int]]) -> Op:
         self._draft = draft
-        operands = [Value("", type, -1) for type in draft.operand_types if type]
+        operands = [Value("", type, -1) for type in draft.operand_types if isinstance(type, Type)]
         return Op(draft.name, operands, (), {}, draft.regions, start=-1)
