@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shapecheck.interpreter.registry import every_encoding
-from tests.onnx.building import Data, Judge, Node, single_node
+from tests.onnx.building import Computed, Data, Judge, Node, single_node
 from tests.onnx.cases import CASES, Draw
 from tests.running import run
 
@@ -48,3 +48,28 @@ def test_agrees_with_onnx_runtime(kind):
 def test_the_newest_opset_follows_its_specification(node, shape):
     replayed = run(*single_node(node._replace(opset=29)))
     assert (None if replayed.failure else replayed.shapes[0]) == shape
+
+
+@pytest.mark.parametrize("policy", ["stretch", "not_larger", "not_smaller"])
+@pytest.mark.parametrize("shape", [[2, 4], [0, 4]])
+@pytest.mark.parametrize("sizes", [[0, 4], [-1, 4], [0, 0], [3, 4], [3, 0]])
+def test_a_resize_needs_a_positive_scale(policy, shape, sizes):
+    inputs = [Data(shape), None, None, Computed(sizes)]
+    model, shapes = single_node(Node("Resize", inputs, attributes={"keep_aspect_ratio_policy": policy}))
+    Judge(model).agrees_at(shapes)
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        Node("AffineGrid", [Data([1, 2, 3]), Computed([1, 1, 2, 0])]),
+        Node(
+            "MaxUnpool",
+            [Data([1, 1, 2]), Data([1, 1, 2], "int64"), Computed([1, 3, 4])],
+            attributes={"kernel_shape": [2], "strides": [2]},
+        ),
+    ],
+)
+def test_a_given_size_must_suit_the_input(node):
+    model, shapes = single_node(node)
+    assert Judge(model).agrees_at(shapes) is None

@@ -86,6 +86,15 @@ def test_a_computed_divisor_is_nowhere_zero(kind):
     )
 
 
+@pytest.mark.parametrize(("counted", "verdict"), [("chosen", "proved"), ("others", "unknown")])
+def test_the_sum_of_a_mask_counts_its_true_positions(counted, verdict):
+    nodes = f"""chosen = Cast<to=9>(ids)  others = Not(chosen)  cube = Unsqueeze(x, first)  full = Shape(cube)
+        wide = Expand(chosen, full)  found = NonZero(wide)  rows = Transpose(found)
+        any = Unsqueeze(last, first)  flat = Reshape({counted}, any)  ones = Cast<to=7>(flat)
+        count = ReduceSum(ones)  updates = ConstantOfShape(count)  y = ScatterND(cube, rows, updates)"""
+    assert shapecheck.verify(model_of(nodes)).verdict == verdict
+
+
 def test_a_square_root_is_replayed():
     nodes = """real = Cast<to=1>(width)  root = Sqrt(real)  side = Cast<to=7>(root)  rows = Shape<end=1>(x)
         wanted = Concat<axis=0>(rows, side, side)  y = Reshape(x, wanted)"""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapecheck.interpreter import Context, Tensor, encoding
 from shapecheck.program import Type
-from shapecheck_encodings.onnx.elements import Unpadded
+from shapecheck_encodings.onnx.elements import Unpadded, as_data
 from shapecheck_encodings.onnx.positions import filled, with_unpadded
 
 
@@ -16,7 +16,7 @@ def _restate(op: Context, value: Tensor) -> None:
 def mask(op: Context, x: Tensor) -> None:
     """Marks an input that holds `filler` everywhere when no token is padding."""
     filler = op.integer("filler", 1)
-    _restate(op, with_unpadded(x, Unpadded(lambda done: filled(op, x, filler))))
+    _restate(op, with_unpadded(as_data(op, x), Unpadded(lambda done: filled(op, x, filler))))
 
 
 @encoding("onnx.annotation", "any, any* ->")

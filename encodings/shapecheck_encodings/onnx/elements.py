@@ -45,7 +45,7 @@ class Pattern(NamedTuple):
     holds_data: bool = False
     """Whether some of the elements depend on the caller's data."""
     trues: Int | None = None
-    """For a mask made from data, how many elements are true, so that all its uses agree on that."""
+    """For data that are all 0 or 1, how many are 1, so that all their uses agree on that."""
     unpadded: Unpadded | None = None
 
 
@@ -62,6 +62,23 @@ def as_computed(op: Context, tensor: Tensor) -> Tensor:
         pattern = tensor.pattern or UNFOLLOWED
         return op.machine.unknowns.with_contents(op.source, tensor, "estimate")._replace(pattern=pattern)
     return tensor
+
+
+def trues_of(tensor: Tensor) -> Int | None:
+    return tensor.pattern.trues if tensor.pattern else None
+
+
+def with_trues(tensor: Tensor, trues: Int | None) -> Tensor:
+    if trues is None:
+        return tensor
+    return tensor._replace(pattern=(tensor.pattern or Pattern(holds_data=True))._replace(trues=trues))
+
+
+def as_data(op: Context, tensor: Tensor) -> Tensor:
+    """A mask made from data gets a symbol for its count."""
+    is_mask = tensor.element.is_bool and tensor.shape != () and not follows_from_sizes(tensor)
+    is_new = is_mask and trues_of(tensor) is None
+    return with_trues(tensor, op.unknown_integer(0, 2**63 - 1)) if is_new else tensor
 
 
 def origin_of(*tensors: Tensor) -> Pattern | None:
@@ -186,7 +203,7 @@ def reshaped(op: Context, source: Tensor, shape: tuple[Int, ...]) -> Tensor:
             flat = flat // size if size != 0 else 0
         return [flat, *found[::-1]][: len(dims)]
 
-    return rearranged(op, source, shape, origin, keeps=True)
+    return with_trues(rearranged(op, source, shape, origin, keeps=True), trues_of(source))
 
 
 def unbroadcast(index: Index, shape: Sequence[Int], dims: Sequence[Int]) -> Index:
@@ -205,11 +222,7 @@ def mapped(
     is_followed = all(map(is_readable, sources))
     is_bounded = element.kind == "int" and all(map(follows_from_sizes, sources))
     if not isinstance(shape, tuple) or not (is_followed or is_bounded):
-        is_mask = element.is_bool and shape != () and not is_bounded
-        trues = op.unknown_integer(0, 2**63 - 1) if is_mask else None
-        return Tensor(
-            shape, element=element, pattern=Pattern(holds_data=True, trues=trues) if is_mask else None
-        )
+        return Tensor(shape, element=element)
 
     def formula(op: Context, index: Index) -> Any:
         vague = op.anything if isinstance(op, Reading) else lambda type: None

@@ -27,7 +27,15 @@ from shapecheck.terms import (
     walk,
 )
 from shapecheck_encodings.onnx import floats
-from shapecheck_encodings.onnx.elements import as_computed, follows_from_sizes, is_readable, mapped, origin_of
+from shapecheck_encodings.onnx.elements import (
+    as_computed,
+    follows_from_sizes,
+    is_readable,
+    mapped,
+    origin_of,
+    trues_of,
+    with_trues,
+)
 from shapecheck_encodings.onnx.indices import require_divisors
 from shapecheck_encodings.onnx.nodes import operator
 from shapecheck_encodings.onnx.operands import decided, exact_quotient, greatest, least, require_single
@@ -308,7 +316,7 @@ def cast_to(op: Context, x: Tensor, target: Type) -> Tensor:
     if source == target:
         return x
     if target.kind not in ("int", "float") or not is_readable(x):
-        return Tensor(x.shape, element=target)
+        return with_trues(Tensor(x.shape, element=target), trues_of(x) if target.kind == "int" else None)
 
     def convert(op: Context, number: Any) -> Any:
         if source.kind == "float":

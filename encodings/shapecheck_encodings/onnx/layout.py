@@ -34,12 +34,15 @@ from shapecheck.terms import (
 from shapecheck_encodings.onnx.elements import (
     Index,
     Pattern,
+    as_data,
     entry,
     follows_from_sizes,
     generated,
     rearranged,
     reshaped,
+    trues_of,
     unbroadcast,
+    with_trues,
 )
 from shapecheck_encodings.onnx.elementwise import broadcast_of, shared_element
 from shapecheck_encodings.onnx.indices import is_filled
@@ -182,7 +185,8 @@ def transpose(op: Context, data: Tensor) -> Tensor:
     def origin(index: Index) -> list[Int]:
         return [index[order.index(axis)] for axis in range(len(dims))]
 
-    return rearranged(op, data, tuple([dims[axis] for axis in order]), origin, keeps=True)
+    result = rearranged(op, data, tuple([dims[axis] for axis in order]), origin, keeps=True)
+    return with_trues(result, trues_of(data))
 
 
 @operator("Expand")
@@ -192,7 +196,13 @@ def expand(op: Context, x: Tensor, shape: Tensor) -> Tensor:
     result: Any = broadcast_of(op, [x.dims, target])
     if result == x.shape:
         return x
-    return rearranged(op, x, result, lambda index: unbroadcast(index, result, x.dims), keeps=True)
+    expanded = rearranged(op, x, result, lambda index: unbroadcast(index, result, x.dims), keeps=True)
+    if (trues := trues_of(x)) is not None and x.element.is_bool:
+        expanded = as_data(op, expanded._replace(element=x.element))
+        if (now := trues_of(expanded)) is not None:
+            stays = and_(*map(eq, result, (*[1] * (len(result) - len(x.dims)), *x.dims)))
+            op.define(implies(stays, eq(now, trues)))
+    return expanded
 
 
 @operator("Tile")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from shapecheck.interpreter import Context, Tensor, Unsupported, encoding
 from shapecheck.program import UNDECLARED, Type
 from shapecheck.terms import Bool, Shape, Unranked, rank, symbols_of
-from shapecheck_encodings.onnx.elements import as_computed, follows_from_sizes, unpadded_of
+from shapecheck_encodings.onnx.elements import as_computed, as_data, follows_from_sizes, unpadded_of
 from shapecheck_encodings.onnx.positions import KEEP_POSITIONS, carried_through
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -69,7 +69,7 @@ def _may_hold_positions(op: Context, inputs: Sequence[Tensor]) -> bool:
 def _completed(op: Context, result: Tensor, element: Type, is_computed: bool) -> Tensor:
     if result.element is UNDECLARED:
         result = result._replace(element=element)
-    return as_computed(op, result) if is_computed else result
+    return as_computed(op, result) if is_computed else as_data(op, result)
 
 
 def _by_rank(op: Context, rule: Callable[..., Any], inputs: Sequence[Tensor | None]) -> list[Tensor]:

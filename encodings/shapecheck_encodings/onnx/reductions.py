@@ -9,9 +9,16 @@ from typing import Any
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import small_count
 from shapecheck.program import Type
-from shapecheck.terms import Int, gt, implies, product, symbols_of
+from shapecheck.terms import Int, gt, implies, le, product, symbols_of
 from shapecheck_encodings.onnx import floats
-from shapecheck_encodings.onnx.elements import Index, entry, follows_from_sizes, generated, is_readable
+from shapecheck_encodings.onnx.elements import (
+    Index,
+    entry,
+    follows_from_sizes,
+    generated,
+    is_readable,
+    trues_of,
+)
 from shapecheck_encodings.onnx.elementwise import combiner
 from shapecheck_encodings.onnx.indices import Survey, extremes, is_filled
 from shapecheck_encodings.onnx.nodes import operator
@@ -39,6 +46,14 @@ def reduction(op: Context, data: Tensor, axes: Tensor | None = None) -> Tensor:
         return data if op.mnemonic in _COMBINED_BY else Tensor(dims)
     reduced = sorted({axis_of(op, axis, dims) for axis in given or range(len(dims))})
     shape, type, name = _reduced(op, dims, set(reduced)), data.element, _COMBINED_BY.get(op.mnemonic, "")
+    if (
+        name == "Add"
+        and type.bits == 64
+        and small_count(shape) == 1
+        and (trues := trues_of(data)) is not None
+    ):
+        op.define(le(trues, product(dims)))
+        return Tensor(shape, (trues,))
     combine = combiner(name, type)
     if combine is None or not is_readable(data):
         return Tensor(shape)

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapecheck.interpreter import Context, Tensor
 from shapecheck.interpreter.values import LONGEST_SHAPE
-from shapecheck.terms import Bool, Int, IntTerm, and_, element_count, eq, gt, iff, implies, or_, show, symbol
+from shapecheck.terms import Bool, Int, IntTerm, and_, element_count, eq, gt, implies, or_, show, symbol
 from shapecheck_encodings.onnx import floats
 from shapecheck_encodings.onnx.elements import Index, entry
 from shapecheck_encodings.onnx.indices import is_filled
@@ -50,15 +50,24 @@ def resize(
     chosen = dict(zip(axes, new))
     shape = tuple(chosen.get(axis, size) for axis, size in enumerate(dims))
     valid_extents(op.require, shape)
-    for axis, size in zip(axes, wanted):
-        complaint = "cannot resize axis {} of {} to {}: only an empty axis can give an empty one"
-        op.require(iff(eq(dims[axis], 0), eq(size, 0)), complaint, axis, dims, size)
+    if wanted:
+        _require_positive_scales(op, old, wanted)
     stays = [eq(before, after) for before, after in zip(dims, shape)]
     for axis, factor in zip(axes, factors):
         # A scale that is data is the caller's to get right.
         stays[axis] = factor is None or floats.is_one(factor, FLOAT)
     _require_interpolation(op, dims, shape, stays)
     return Tensor(shape)
+
+
+def _require_positive_scales(op: Context, old: Sequence[Int], wanted: Sequence[Int]) -> None:
+    """Under `not_smaller` only the largest scale is used."""
+    for size, new in zip(old, wanted):
+        op.require(implies(eq(size, 0), eq(new, 0)), "cannot resize an empty axis to {}", new)
+    positive = [or_(eq(size, 0), gt(new, 0)) for size, new in zip(old, wanted)]
+    uses_largest = op.attribute("keep_aspect_ratio_policy", str, "stretch") == "not_smaller"
+    complaint = "cannot resize extents {} to {}: the scale is not positive"
+    op.require(or_(*positive) if uses_largest else and_(*positive), complaint, tuple(old), tuple(wanted))
 
 
 def _require_interpolation(op: Context, dims: Index, shape: Index, stays: Sequence[Bool]) -> None:
@@ -146,6 +155,7 @@ def affine_grid(op: Context, theta: Tensor, size: Tensor) -> Tensor:
     op.require(len(dims) in (4, 5), "the size {} is not that of a 2-D or 3-D image", dims)
     count = len(dims) - 2
     shaped(op, theta, "theta", dims[0], count, count + 1)
+    op.require(and_(*[gt(size, 0) for size in dims[2:]]), "the image of size {} has no points", dims)
     return Tensor(valid_extents(op.require, (dims[0], *dims[2:], count)))
 
 

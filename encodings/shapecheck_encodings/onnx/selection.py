@@ -25,6 +25,7 @@ from shapecheck_encodings.onnx.elements import (
     follows_from_sizes,
     generated,
     is_readable,
+    trues_of,
 )
 from shapecheck_encodings.onnx.elementwise import cast_to
 from shapecheck_encodings.onnx.indices import Survey
@@ -43,10 +44,10 @@ def some_count(op: Context, most: Int, least: Int = 0) -> Int:
 
 def _true_count(op: Context, tensor: Tensor, most: Int) -> Int:
     """How many of the first `most` elements are not zero."""
-    trues = tensor.pattern and tensor.pattern.trues
+    trues = trues_of(tensor)
     if trues is not None and most == element_count(tensor.shape):
         op.define(le(trues, most))
-        return trues  # type: ignore[no-any-return]
+        return trues
     if follows_from_sizes(tensor) and is_readable(tensor):
         truths = cast_to(op, tensor, BOOL)
         if isinstance(truths.contents, tuple):

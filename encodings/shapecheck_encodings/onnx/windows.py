@@ -219,6 +219,8 @@ def max_unpool(op: Context, x: Tensor, indices: Tensor, shape: Tensor | None = N
     given = listed(op, shape)
     holds = and_(len(given) == len(dims), ge(product(given), product(result)))
     op.require(holds, "unpooling {} gives {}, which does not fit in {}", dims, result, given)
+    keeps = and_(*map(eq, given[:2], dims))
+    op.require(keeps, "unpooling {} to {} would change the batch or the channels", dims, given)
     return Tensor(valid_extents(op.require, given))
 
 
