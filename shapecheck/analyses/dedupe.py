@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Unpack
 
 from shapecheck.analyses.entry_points import entry_points
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.loading import ProgramSource
 from shapecheck.analyses.options import CommonOptions, parse_options
 from shapecheck.analyses.redundancy import reasons
@@ -87,6 +88,7 @@ class Deduplication(NamedTuple):
         return [check for result in self.results for check in result.kept]
 
 
+@rarely_collecting
 def dedupe(
     source: ProgramSource, *, certificates: bool = False, **common: Unpack[CommonOptions]
 ) -> Deduplication:

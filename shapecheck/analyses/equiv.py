@@ -9,6 +9,7 @@ from typing import NamedTuple, Unpack
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
 from shapecheck.analyses.equivalence.comparison import Comparer
 from shapecheck.analyses.equivalence.outcomes import Difference, Outcome
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.loading import ProgramSource, is_path, load
 from shapecheck.analyses.options import CommonOptions, parse_options
 from shapecheck.analyses.results import Counterexample, Finding, Verdict, worst
@@ -58,6 +59,7 @@ class Equivalence(NamedTuple):
         return next((result.difference for result in self.results if result.difference), None)
 
 
+@rarely_collecting
 def equiv(before: ProgramSource, after: ProgramSource, **common: Unpack[CommonOptions]) -> Equivalence:
     """Prove that `after` keeps the shape behaviour of `before`, or find a small input on which it does not.
 

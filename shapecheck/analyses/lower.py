@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.loading import ProgramSource
 from shapecheck.analyses.lowering.passes import Pass
 from shapecheck.analyses.lowering.predicates import ToLoops, ToRequire
@@ -33,6 +34,7 @@ class Lowering(NamedTuple):
     """How many ops could not be, for each reason."""
 
 
+@rarely_collecting
 def lower(source: ProgramSource, *, to: Stage, split_input_file: bool = False) -> Lowering:
     """Lower a program's shape constraints as far as a stage: "require", "loops" or "assert"."""
     if to not in STAGES:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Unpack
 
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.givens import CONTRACT, refuse_contradictions
 from shapecheck.analyses.loading import ProgramSource
 from shapecheck.analyses.options import CommonOptions, parse_options
@@ -44,6 +45,7 @@ class Refinement(NamedTuple):
     casts: int
 
 
+@rarely_collecting
 def refine(source: ProgramSource, **common: Unpack[CommonOptions]) -> Refinement:
     """Rewrite a program for what `inputs` and `assume` allow, with types as static as is proved."""
     options = parse_options(common)

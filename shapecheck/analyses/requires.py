@@ -14,6 +14,7 @@ from shapecheck.analyses.conditions.shortening import shortened
 from shapecheck.analyses.conditions.ties import Ties, ties_of
 from shapecheck.analyses.dimension_names import Listing, Names, dimension_names, input_shapes, input_values
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.givens import refuse_contradictions
 from shapecheck.analyses.loading import ProgramSource, load
 from shapecheck.analyses.options import CommonOptions, parse_options
@@ -79,6 +80,7 @@ class InputConditions(NamedTuple):
         return all(result.exact for result in self.results)
 
 
+@rarely_collecting
 def requires(source: ProgramSource, **common: Unpack[CommonOptions]) -> InputConditions:
     """The condition on a program's inputs under which it does not fail, and the op behind each part of it."""
     options = parse_options(common)

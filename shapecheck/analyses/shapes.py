@@ -9,6 +9,7 @@ from typing import Unpack
 from shapecheck.analyses.dimension_names import input_shapes, input_values
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
 from shapecheck.analyses.findings import where
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.givens import CONTRACT, refuse_contradictions
 from shapecheck.analyses.loading import ProgramSource, load
 from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
@@ -42,6 +43,7 @@ _MOST_COMPARED = 40
 """Past this many distinct sizes, dimensions are grouped by their simplified form alone."""
 
 
+@rarely_collecting
 def shapes(source: ProgramSource, *, value: Texts = (), **common: Unpack[CommonOptions]) -> Shapes:
     """Give each value's shape, and the contents of small integer tensors, as Python expressions.
 

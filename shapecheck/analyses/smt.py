@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Unpack
 
 from shapecheck.analyses import findings
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, refuse_contradictions
 from shapecheck.analyses.loading import ProgramSource, load
 from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
@@ -62,6 +63,7 @@ class Export(NamedTuple):
         return [query for result in self.results for query in result.queries]
 
 
+@rarely_collecting
 def smt(
     source: ProgramSource,
     *,

@@ -6,6 +6,7 @@ import os
 from typing import Literal, Unpack
 
 from shapecheck.analyses.entry_points import entry_points
+from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.loading import ProgramSource, files_under, is_path, load
 from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
 from shapecheck.analyses.results import FunctionResult, Verification
@@ -13,6 +14,7 @@ from shapecheck.analyses.verifier import Verifier
 from shapecheck.errors import InputError
 
 
+@rarely_collecting
 def verify(
     source: ProgramSource,
     *,

@@ -1,3 +1,4 @@
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -32,3 +33,11 @@ def test_threads_get_the_same_answers():
     jobs += [(shapecheck.prove, f"a*a + {n}*b*b >= 2*a*b") for n in range(6)]
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(answer, jobs * 2)) == list(map(answer, jobs)) * 2
+
+
+def test_the_callers_collector_settings_come_back():
+    before = gc.get_threshold()
+    shapecheck.verify(ROOT / "examples" / "tiles.mlir")
+    with pytest.raises(shapecheck.InputError):
+        shapecheck.verify("{")
+    assert gc.get_threshold() == before
