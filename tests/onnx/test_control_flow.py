@@ -114,11 +114,29 @@ MODELS = {
                        else_branch = e () => (f) {{ f = Neg(x) }}>""",
     ),
     "an optional value is absent": ("refuted", f"{MAYBE}  y = OptionalGetElement(maybe)"),
+    "a branch declares a fixed shape": (
+        "refuted",
+        """y = If(yes) <then_branch = t () => (float[2, 3] a) { a = Relu(x) },
+                        else_branch = e () => (float[2, 3] b) { b = Neg(x) }>""",
+    ),
+    "a branch declares one fixed extent": (
+        "proved",
+        """y = If(yes) <then_branch = t () => (float[n, 3] a) { a = Relu(x) },
+                        else_branch = e () => (float[n, 3] b) { b = Neg(x) }>""",
+    ),
+    "a scan declares what it collects": (
+        "refuted",
+        "y = Scan(x) <num_scan_inputs = 1, body = b (float[?] r) => (float[3] o) { o = Relu(r) }>",
+    ),
+    "a function is given a type and a number": ("proved", "y = local.Grown<kind=6, dtype=2>(x)"),
     "a function takes attributes": ("proved", "a = local.Twice<along=1>(x)  y = local.Twice(a)"),
     "a function fails": ("refuted", "a = local.Twice<along=1>(x)  b = local.Twice(x)  y = Add(a, b)"),
     "a function's input is left out": ("proved", "a = local.Bounded(x)  y = local.Twice(a)"),
 }
 FUNCTIONS = """
+    <domain: "local", opset_import: ["" : 21]> Grown <kind, dtype> (a) => (b) {
+        more = Constant<value_int: int = @dtype>()  old = Shape(a)  new = Add(old, more)
+        zeros = ConstantOfShape(new)  b = Cast<to: int = @kind>(zeros) }
     <domain: "local", opset_import: ["" : 21]> Twice <along: int = 0> (a) => (b) {
         b = Concat<axis: int = @along>(a, a) }
     <domain: "local", opset_import: ["" : 21]> Bounded (a, low) => (b) { b = Clip(a, low) }"""
@@ -138,6 +156,24 @@ def test_agrees_with_onnx_runtime(name):
 def test_a_branch_on_data_is_no_counterexample():
     model = parse("""g (float[n] x, bool c) => (float[?] y) <float[3] row = {1, 2, 3}> {
         y = If(c) <then_branch = t () => (a) { a = Add(x, row) }, else_branch = e () => (b) { b = Neg(x) }> }""")
+    assert shapecheck.verify(model).verdict == "unknown"
+
+
+def test_a_scan_that_may_get_other_shapes_than_it_declares_is_unknown():
+    nodes = "y = Scan(x) <num_scan_inputs = 1, body = b (float[3] r) => (o) { o = Relu(r) }>"
+    model = parse(f"{HEAD} {{ {nodes} }}", outputs=False)
+    assert Judge(model).runtime.shapes({"x": [2, 2]}) is None
+    assert [shapecheck.verify(model, assume=given).verdict for given in ([], ["m == 3"])] == [
+        "unknown",
+        "proved",
+    ]
+
+
+@pytest.mark.parametrize("declared", ["float[6]", "float[2, 2]"])
+def test_a_declaration_that_is_always_wrong_is_no_counterexample(declared):
+    model = parse(f"""g (float[n, 3] x) => (float[?, ?] y) <bool yes = {{1}}> {{
+        y = If(yes) <then_branch = t () => ({declared} a) {{ a = Relu(x) }},
+                     else_branch = e () => (b) {{ b = Neg(x) }}> }}""")
     assert shapecheck.verify(model).verdict == "unknown"
 
 

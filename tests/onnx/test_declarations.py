@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import shapecheck
+from shapecheck.errors import InputError
 from tests.onnx.building import EXPORTS, helper, np, onnx, parse
 from tests.running import run
 
@@ -18,6 +19,20 @@ def test_only_a_trusted_operator_has_its_declared_shape(width, verdict):
     model = parse(CUSTOM.format(width))
     assert shapecheck.verify(model).verdict == "unknown"
     assert shapecheck.verify(model, trust_ops=["onnx.local.Mystery"]).verdict == verdict
+
+
+def test_the_shape_of_a_result_of_any_rank_can_be_joined():
+    model = parse(
+        "g (float[n] x) => (int64[?] y) { z = local.Mystery(x)  s = Shape(z)  y = Concat<axis=0>(s, s) }"
+    )
+    assert shapecheck.verify(model, trust_ops=["onnx.local.Mystery"]).verdict == "proved"
+
+
+def test_an_opset_from_the_future_is_refused():
+    model = parse(CUSTOM.format(4))
+    model.opset_import[0].version = 99
+    with pytest.raises(InputError, match="the newest that can be read"):
+        shapecheck.verify(model)
 
 
 MISFIT = """g (float[n] x, seq(float[m]) rows, bfloat16[n] short, string[n] words) => (float[?] y)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 from shapecheck.interpreter import Context, Tensor, Unsupported, scalar
 from shapecheck.program import BOOL
@@ -14,6 +15,7 @@ from shapecheck_encodings.onnx.operands import (
     INT64,
     axis_of,
     decided,
+    doubt_unless,
     replaced,
     require_single,
     single,
@@ -33,7 +35,30 @@ def _truth(op: Context, condition: Tensor) -> Bool:
     op.expect(
         condition.element.is_bool or condition.element.kind == "undeclared", "needs a Boolean condition"
     )
-    return decided(op, condition.truth) if condition.contents else op.unknown_truth()
+    return decided(op, condition.truth) if isinstance(condition.contents, tuple) else op.unknown_truth()
+
+
+def _declared(op: Context, region: int) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The numbers in the shapes that a graph declares for its inputs and for its outputs."""
+    attributes = op.source.regions[region].blocks[0].ops[-1].attributes
+    return attributes.get("inputs", ()), attributes.get("outputs", ())
+
+
+def _fits(value: Tensor, declared: tuple[int | None, ...] | None) -> Bool:
+    if not declared or declared.count(None) == len(declared):
+        return True
+    pairs = [eq(size, dim) for size, dim in zip(value.dims, declared) if dim is not None]
+    return and_(len(value.dims) == len(declared), *pairs)
+
+
+def _require_declared(op: Context, value: Tensor, declared: tuple[int | None, ...] | None) -> None:
+    """ONNX Runtime holds an output to its declared shape, unless it sees while loading that this is wrong."""
+    holds = _fits(value, declared)
+    if holds is False and not (op.machine.mode.replay and len(value.dims) == len(declared or ())):
+        op.machine.gap(op.source, "its graph declares a shape for an output that never has it")
+    else:
+        complaint = "its graph gives shape {}, but declares {}"
+        op.require(holds, complaint, value.shape, ["?" if dim is None else dim for dim in declared or ()])
 
 
 @operator("If", regions=2, sets_origin=True)
@@ -43,6 +68,10 @@ def if_(op: Context, condition: Tensor) -> State:
 
     def run(region: int) -> State:
         arms.append(op.run(region))
+        for value, declared in zip(arms[-1], _declared(op, region)[1]):
+            # The kernel makes room for an output beforehand, if it is declared without an open extent.
+            if declared and None not in declared:
+                _require_declared(op, value, declared)
         return arms[-1]
 
     results = op.branch(_truth(op, condition), lambda: run(0), lambda: run(1))
@@ -183,18 +212,22 @@ def scan(op: Context, first: Tensor, *others: Tensor) -> State:
         Tensor(replaced(each.dims, axis), element=each.element, pattern=origin_of(each))
         for axis, each in zip(axes, scanned)
     ]
-    collected = _Collected(op)
+    collected, (declared_inputs, declared_outputs) = _Collected(op), _declared(op, 0)
+    reason = "the body of this Scan may get other shapes than it declares, and then its outputs may not fit"
 
     def body(iteration: Int, state: State) -> State:
         given = op.run(0, [*state, *slices])
         op.expect(len(given) == len(initial) + stacks, "has a body with other outputs")
         _require_same_origin(initial, given)
+        for value, declared in zip(given, declared_outputs):
+            _require_declared(op, value, declared)
         collected.add(iteration, given[len(initial) :])
         for start, value in zip(initial, given):
             same_shape(op.require, [start.shape, value.shape])
         return [_carried(value)._replace(shape=start.shape) for start, value in zip(initial, given)]
 
     final = op.repeat(length, list(map(_carried, initial)), body)
+    doubt_unless(op, and_(*map(_fits, [*initial, *slices], declared_inputs)), reason)
     return [
         *final,
         *[_stacked(op, value, length, axis) for value, axis in zip(collected.values(stacks), output_axes)],

@@ -24,7 +24,6 @@ from shapecheck.terms import (
     linear_in,
     lt,
     ne,
-    not_,
     substitute,
     symbol,
     symbols_of,
@@ -36,6 +35,7 @@ from shapecheck_encodings.onnx.elements import (
     holds_positions,
     unpadded_of,
 )
+from shapecheck_encodings.onnx.operands import doubt_unless
 
 
 def is_filled(dims: Sequence[Int]) -> Bool:
@@ -44,9 +44,7 @@ def is_filled(dims: Sequence[Int]) -> Bool:
 
 def doubt_if_empty(op: Context, dims: Sequence[Int]) -> None:
     """For a kernel that does not check for empty inputs, and on some of them aborts the process."""
-    if not op.known(is_filled(dims)):
-        reason = f"{op.name} may get an empty input, on which ONNX Runtime can abort"
-        op.machine.guarded(op.source, not_(is_filled(dims)), lambda: op.machine.gap(op.source, reason))
+    doubt_unless(op, is_filled(dims), f"{op.name} may get an empty input, on which ONNX Runtime can abort")
 
 
 def require_indices(op: Context, indices: Tensor, dims: Sequence[Int], axis: int, when: Bool = True) -> None:

@@ -266,7 +266,11 @@ def joined(op: Context, parts: Sequence[Tensor], axis: int) -> Tensor:
         if result.contents is None and type.kind == "int" and not type.is_bool:
             result = result._replace(contents=contents.joined(op, parts, shape, axis).contents)
     is_computed = all(map(follows_from_sizes, parts))
-    if type.kind != "int" or (is_computed and result.contents) or not any(part.pattern for part in parts):
+    if (
+        type.kind != "int"
+        or (is_computed and result.contents is not None)
+        or not any(part.pattern for part in parts)
+    ):
         return result
     are_columns = axis == len(shape) - 1 and all(part.dims[-1] == 1 for part in parts)
     known = result.pattern and result.pattern.formula

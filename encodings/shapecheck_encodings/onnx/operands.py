@@ -107,6 +107,12 @@ def decided(op: Context, condition: Bool) -> Bool:
     return True if op.known(condition) else False if op.known(not_(condition)) else condition
 
 
+def doubt_unless(op: Context, condition: Bool, reason: str) -> None:
+    """What the op does is not known where the condition is false."""
+    if not op.known(condition):
+        op.machine.guarded(op.source, not_(condition), lambda: op.machine.gap(op.source, reason))
+
+
 def least(op: Context, left: Int, right: Int) -> Int:
     return left if op.known(le(left, right)) else right if op.known(ge(left, right)) else minimum(left, right)
 

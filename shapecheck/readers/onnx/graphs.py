@@ -19,17 +19,24 @@ from shapecheck.readers.onnx.schema import (
     NodeProto,
     ValueInfoProto,
 )
-from shapecheck.readers.onnx.signature import Declared, DimensionNames, declared_shape, declared_type
+from shapecheck.readers.onnx.signature import (
+    Declared,
+    DimensionNames,
+    declared_numbers,
+    declared_shape,
+    declared_type,
+)
 from shapecheck.readers.onnx.tensors import Constants, element_type
 
 Attributes = Mapping[str, Any]
 
 OLDEST_OPSET = 7
+NEWEST_OPSET = 29
 
 _STANDARD = ("", "ai.onnx")
 _ELEMENT_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype", "output_datatype"})
 _PLAIN_ATTRIBUTES: dict[int, Callable[[AttributeProto], Any]] = {
-    AttributeProto.INT: lambda a: element_type(a.i) if a.i and a.name in _ELEMENT_ATTRIBUTES else a.i,
+    AttributeProto.INT: lambda a: a.i,
     AttributeProto.INTS: lambda a: tuple(a.ints),
     AttributeProto.FLOAT: lambda a: a.f,
     AttributeProto.FLOATS: lambda a: tuple(a.floats),
@@ -105,6 +112,8 @@ class ModelReader:
         opset = next((entry.version for entry in entries if entry.domain in _STANDARD), OLDEST_OPSET)
         if opset < OLDEST_OPSET:
             raise self._error(f"its opset is {opset}, but the oldest that can be read is {OLDEST_OPSET}")
+        if opset > NEWEST_OPSET:
+            raise self._error(f"its opset is {opset}, but the newest that can be read is {NEWEST_OPSET}")
         return opset
 
     def _region(
@@ -125,7 +134,8 @@ class ModelReader:
             ops += self._ops(graph, self._sorted(graph.node), ordered := dict(values), body)
         label = f"{body.prefix}(outputs)"
         names: list[Any] = [getattr(output, "name", output) for output in graph.output]
-        ops.append(Op(terminator, self._operands(names, ordered, ops, label), (), {}, node=label))
+        declared = declared_numbers(graph) if terminator == "onnx.yield" else {}
+        ops.append(Op(terminator, self._operands(names, ordered, ops, label), (), declared, node=label))
         return Region([Block(arguments, ops)])
 
     def _initializers(self, graph: GraphProto, values: dict[str, Value], body: _Body) -> Iterator[Op]:
@@ -150,10 +160,11 @@ class ModelReader:
             label = f"{body.prefix}{node.name or f'{kind}->' + ','.join(map(str, outputs))}"
             inputs, attributes = node.input[:], plain
             regions: Sequence[Region] = ()
+            callee = self._definitions.get((domain, kind, node.overload)) if self._definitions else None
             if written := node.attribute[:]:
-                attributes, regions = self._attributes(written, values, body, label)
+                attributes, regions = self._attributes(written, values, body, label, callee is not None)
             name = f"onnx.{kind}" if domain in _STANDARD else f"onnx.{domain}.{kind}"
-            if self._definitions and (callee := self._definitions.get((domain, kind, node.overload))):
+            if callee is not None:
                 name, attributes = "func.call", self._call(callee, attributes)
                 inputs += [""] * (len(callee.input) - len(inputs))
                 outputs += [""] * (len(callee.output) - len(outputs))
@@ -210,7 +221,7 @@ class ModelReader:
             raise self._error("it depends on its own result", node.name or node.op_type) from None
 
     def _attributes(
-        self, written: list[AttributeProto], values: dict[str, Value], body: _Body, label: str
+        self, written: list[AttributeProto], values: dict[str, Value], body: _Body, label: str, is_call: bool
     ) -> tuple[Attributes, Sequence[Region]]:
         pairs: list[tuple[str, Any]] = [("opset", body.opset)]
         graphs: list[AttributeProto] = []
@@ -225,7 +236,7 @@ class ModelReader:
             self._region(g.g, [Value(str(i.name), UNDECLARED) for i in g.g.input], values, body, "onnx.yield")
             for g in sorted(graphs, key=lambda graph: graph.name != "then_branch")
         ]
-        return self._shared(tuple(pairs)), regions
+        return self._shared(tuple(pairs if is_call else map(_with_element_type, pairs))), regions
 
     def _attribute(self, attribute: AttributeProto, label: str) -> Any:
         kind = attribute.type
@@ -267,6 +278,14 @@ class ModelReader:
 
     def _error(self, problem: str, node: str | None = None) -> InputError:
         return InputError(problem, Place(self._name, node=node))
+
+
+def _with_element_type(pair: tuple[str, Any]) -> tuple[str, Any]:
+    """Only an operator's own name for an attribute tells that its number stands for a type."""
+    name, value = pair
+    return (
+        (name, element_type(value)) if name in _ELEMENT_ATTRIBUTES and value and type(value) is int else pair
+    )
 
 
 def _uses(node: NodeProto) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from keyword import iskeyword
+from typing import Any
 from unicodedata import is_normalized
 
 from shapecheck.program import Type, tensor_type
@@ -37,6 +38,14 @@ def declared_type(info: ValueInfoProto) -> Type:
     shape = declared_shape(info)
     dims = None if shape is None else tuple(dim if isinstance(dim, int) else None for dim in shape)
     return tensor_type(dims, element_type(info.type.tensor_type.elem_type))
+
+
+def declared_numbers(graph: Any) -> dict[str, tuple[tuple[int | None, ...] | None, ...]]:
+    """The fixed extents of a graph's inputs and outputs."""
+    return {
+        key: tuple(declared_type(info).dims if info.type.HasField("tensor_type") else None for info in infos)
+        for key, infos in (("inputs", graph.input), ("outputs", graph.output))
+    }
 
 
 class DimensionNames:
