@@ -39,7 +39,6 @@ class Names:
     def __init__(self, entry: EntryPoint) -> None:
         function, inputs = entry.function, entry.inputs
         assert function.body is not None
-        self._given = {name for entries in entry.options.inputs.values() for name in entries}
         self._function = function
         self._top = function.body.blocks[0]
         self.dimensions = inputs.names
@@ -63,10 +62,6 @@ class Names:
             found.setdefault(name, [known for known in found[variable.name] if known.value is variable])
         return dict(found)
 
-    def is_users(self, name: str) -> bool:
-        """Whether `--input` brought in the name, and it is not merely the model's own."""
-        return name in self._given and name not in dimension_variables(self._function)
-
     def __contains__(self, name: str) -> bool:
         return name in self.dimensions or name in self.values
 
@@ -82,11 +77,6 @@ class Statement:
     def __init__(self, kind: StatementKind, expression: Expression, names: Names) -> None:
         self.kind = kind
         self.expression = expression
-        for name in expression.names:
-            if name in names.dimensions and name in names.values and names.is_users(name):
-                raise expression.error(
-                    f"{name} is both a dimension and a value; give the dimension another name"
-                )
         self.definitions = {
             name: names.definition(name, expression)
             for name in expression.names

@@ -138,8 +138,9 @@ class Listing:
 
 
 def _is_no_node(op: Op) -> bool:
-    """An initializer, or an input that is left out."""
-    return op.name == "onnx.omitted" or (op.name == "onnx.Constant" and op.node == op.results[0].name)
+    """An initializer, or a step that the reader adds."""
+    is_ours = op.name in ("onnx.omitted", "onnx.mask", "onnx.annotation")
+    return is_ours or (op.name == "onnx.Constant" and op.node == op.results[0].name)
 
 
 def text_rows(text: str, first: int = 1) -> list[Row]:
