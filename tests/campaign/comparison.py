@@ -5,6 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from math import prod
 from time import process_time
+from types import SimpleNamespace
 
 import shapecheck
 from tests.campaign.trials import CHECK, CONTRACT, RETURNS, TOO_LARGE, UNDEFINED
@@ -81,7 +82,7 @@ class Answers:
             return None, None
         spelled = {
             symbol: argument + ".shape" * is_shape + ("" if at is None else f"[{at}]")
-            for symbol, argument, is_shape, at in self._symbols
+            for symbol, argument, is_shape, at in reversed(self._symbols)
         }
         assumption = re.sub(r"\w+", lambda word: spelled.get(word[0], word[0]), condition)
         try:
@@ -101,18 +102,26 @@ class Answers:
                 yield "kept check's input", check.counterexample
 
     def _names(self, given):
-        names = dict(_FUNCTIONS)
+        tensors = {name: SimpleNamespace(shape=shape) for name, shape in given.shapes.items()}
+        return _FUNCTIONS | tensors | dict(reversed(list(self._bindings(given))))
+
+    def _bindings(self, given):
         for symbol, argument, is_shape, at in self._symbols:
             value = (given.shapes if is_shape else given.values)[argument]
-            names[symbol] = value if at is None else value[at]
-        return names
+            yield symbol, value if at is None else value[at]
+
+    def _accepts(self, given):
+        """A symbol that `requires` lists for two axes says that they are equal."""
+        names = self._names(given)
+        are_tied = all(names[symbol] == value for symbol, value in self._bindings(given))
+        return are_tied and evaluated(self.required.requires, names)
 
     def _drawn(self, random, count):
         """Up to half of them are inputs that `requires` accepts, however rare those are."""
         accepted, rejected = [], []
         for _ in range(_CANDIDATES):
             given = self.program.draw_input(random)
-            group = accepted if evaluated(self.required.requires, self._names(given)) else rejected
+            group = accepted if self._accepts(given) else rejected
             group += [given] * (given not in group)
             if min(len(accepted), len(rejected)) >= count // 2 or len(accepted) >= 2 * count:
                 break
@@ -173,7 +182,7 @@ class Answers:
                 self.counts["runs of proved programs"] += outcome.kind != CONTRACT
                 if outcome.fails and not is_limit(result):
                     yield f"wrong proof: assuming {condition}"
-        if not evaluated(self.required.requires, names):
+        if not self._accepts(given):
             if outcome.kind == RETURNS and not overflows():
                 yield f"requires rejects an input that runs: {self.required.requires}"
         elif outcome.kind != RETURNS and self.required.exact and not is_limit(self.required):

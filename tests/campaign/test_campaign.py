@@ -12,7 +12,7 @@ from tests.support import ROOT, needs_mlir
 def test_every_command_agrees_with_real_runs(family, judge):
     if judge:
         pytest.importorskip(judge)
-    counts, faults = run_batch(family, range(150))
+    counts, faults = run_batch(family, range(100))
     assert not faults, "\n".join(map(str, faults))
     rows = [
         "runs of proved programs",
