@@ -228,3 +228,27 @@ def test_an_export_has_its_own_names_on_every_argument():
     sizes = dict.fromkeys(needed.names, 2)
     assert terms.evaluate(needed.condition, sizes)
     assert not any(terms.evaluate(needed.condition, sizes | {size: 4}) for size in sizes)
+
+
+def test_an_op_that_always_fails_does_not_make_an_assertion_contradictory():
+    text = """func.func @main(%x: tensor<?xf32>, %i: tensor<?xf32>) {
+      %one = arith.constant dense<1> : tensor<i32>
+      %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+      %some = stablehlo.compare GE, %n, %one, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      stablehlo.custom_call @shape_assertion(%some) {error_message = "empty"} : (tensor<i1>) -> ()
+      %y = tensor.concat dim(0) %x, %x : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+      %z = stablehlo.add %x, %y : tensor<?xf32>
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %m = tensor.dim %x, %c0 : tensor<?xf32>
+      %r = scf.while (%k = %c0) : (index) -> index {
+        %more = arith.cmpi ne, %m, %c0 : index
+        scf.condition(%more) %k : index
+      } do {
+      ^bb0(%j: index):
+        scf.yield %j : index
+      }
+      return
+    }"""
+    assert shapecheck.verify(text).findings[0].op == "stablehlo.add"
+    assert list(shapecheck.shapes(text).results[0].inputs) == ["x", "i"]

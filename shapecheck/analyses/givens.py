@@ -22,11 +22,12 @@ def refuse_contradictions(entry: EntryPoint, trace: Trace, given: frozenset[Even
         return
     prover = Prover(entry.options.budget)
     for position, event in enumerate(events):
-        prover.assume(event.holds, None if event.kind == "definition" else position)
+        prover.assume(event.holds, position)
     if prover.consistent() is not False:
         return
-    culprits = [events[position] for position in sorted(prover.needed(False))]
-    if culprits and not _can_fail_before(entry, trace, given, culprits[-1]):
+    core = [events[position] for position in sorted(prover.needed(False))]
+    culprits = [event for event in core if event.kind != "definition"]
+    if culprits and not _can_fail_before(entry, trace, given, core[-1]):
         listed = " and ".join(_describe(entry, event) for event in culprits)
         place = next((entry.program.place(e.op) for e in culprits if e.kind != "assumption"), None)
         message = f"no input to @{entry.name} satisfies {listed} ({entry.inputs.domain})"

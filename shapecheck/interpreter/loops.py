@@ -48,7 +48,9 @@ _SOME, _MANY, _VERY_MANY = 5, 256, 20_000
 def _iteration_limits(op: Context) -> tuple[int, int]:
     """How many to run without trying induction, and how many where induction is not exact."""
     mode = op.machine.mode
-    return (_MANY, _VERY_MANY) if mode.replay and mode.patient else (_SOME, _MANY)
+    if not mode.replay:
+        return _SOME, _MANY
+    return (_MANY, _VERY_MANY) if mode.patient else (_SOME, _SOME)
 
 
 def run_counted(op: Context, trips: Int, initial: State, body: Body, invariant: Invariant) -> State:

@@ -11,6 +11,7 @@ from shapecheck.terms import Bool, Extents, IntTerm, Model, Symbol, Unranked, in
 
 _MOST_PASSES = 12
 _NEARBY = 12
+_HIGHEST_RANK_SHRUNK = 1024
 
 
 def size_of(model: Model) -> tuple[int, int]:
@@ -47,6 +48,9 @@ def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) ->
         for unknown in unknowns
         for position in (sorted(current[unknown], reverse=True) if isinstance(unknown, Extents) else [None])
     ]
+    if has_shapes and any(current.get(rank, 0) > _HIGHEST_RANK_SHRUNK for rank in ranks):
+        # Each try evaluates whole shapes, so one for each position would take minutes.
+        moves = [move for move in moves if move[1] is None]
     idle = 0
     for unknown, position in moves * _MOST_PASSES:
         idle = 1 if _lower(touching[unknown], current, unknown, position) else idle + 1

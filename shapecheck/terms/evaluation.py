@@ -1,6 +1,7 @@
 """The value of a term on plain integers."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from math import prod
 from typing import Any, overload
 
@@ -64,7 +65,8 @@ def apply(term: Any, args: list[Any], model: Model) -> Any:
         case "at":
             return _extent_in(model, *args)
         case "unknown":
-            return tuple(_extent_in(model, args[1], position) for position in _positions(args[0]))
+            table, usual = model.get(args[1], {}), default_value(args[1])
+            return tuple(map(table.get, _positions(args[0]), repeat(usual)))
         case "every" | "built":
             _, position, body = term.args
             bodies = (evaluate(body, {**model, position: index}) for index in _positions(args[0]))

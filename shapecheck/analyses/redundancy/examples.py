@@ -31,6 +31,7 @@ _NOT_DOMINATED = (
 _NOT_FOUND = "it is not proved redundant, but no input was found that it catches"
 
 _MOST_REPLAYED_STEPS = 60_000
+_STEPS_FOR_AN_INDUCTION = 2000
 _MOST_PROBES = 40
 _MODEST = 1 << 16
 
@@ -214,6 +215,10 @@ class Examples:
         walk = Walk(self._outline, entry.function, entry.mode(exact=True)._replace(replay=True))
         entry.interpret(walk, inputs)
         self._replayed_steps += walk.steps + len(inputs.arguments)
+        # A loop too long to run is summarised, which takes few steps and many proofs.
+        self._replayed_steps += _STEPS_FOR_AN_INDUCTION * sum(
+            scope.counter is not None for scope in {e.scope for e in walk.events}
+        )
         events = [e for e in walk.events if e.kind in ("check", "assumption") and e.op not in self._removed]
         events = [event for event in events if event.holds is not True]
         first = next((event for event in events if event.holds is False), None)
