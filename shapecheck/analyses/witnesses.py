@@ -17,6 +17,7 @@ CHECKS = ("check", "erasable")
 
 _MOST_VAIN_REPLAYS = 12
 _MOST_REPLAYS_KEPT = 4
+_HIGHEST_QUICK_RANK = 256
 
 
 class Witness(NamedTuple):
@@ -57,6 +58,10 @@ class Witnesses:
         try:
             inputs = self.inputs(model)
         except OverflowError:
+            return None
+        if not patient and any(
+            len(v.ints if v.contents else v.dims) > _HIGHEST_QUICK_RANK for v in inputs.arguments
+        ):
             return None
         iterations = dict(_iterations(model, suspect))
 

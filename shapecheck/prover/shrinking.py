@@ -48,7 +48,7 @@ def shrink(formulas: Sequence[Bool], model: dict[Unknown, Any], fixed: Model) ->
         for unknown in unknowns
         for position in (sorted(current[unknown], reverse=True) if isinstance(unknown, Extents) else [None])
     ]
-    if has_shapes and any(current.get(rank, 0) > _HIGHEST_RANK_SHRUNK for rank in ranks):
+    if has_shapes and any(isinstance(r, Symbol) and current.get(r, 0) > _HIGHEST_RANK_SHRUNK for r in ranks):
         # Each try evaluates whole shapes, so one for each position would take minutes.
         moves = [move for move in moves if move[1] is None]
     idle = 0

@@ -150,3 +150,10 @@ def test_a_declared_output_that_can_be_wrong_is_a_note(declared, notes):
     model.graph.output[0].CopyFrom(helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [declared]))
     (result,) = shapecheck.verify(model).results
     assert (result.verdict, result.notes) == ("proved", notes)
+
+
+def test_a_slope_that_adds_axes_is_not_proved():
+    finding = only_finding(
+        parse("g (float[n] x, float[2, 1] slope) => (float[2, n] y) { y = PRelu(x, slope) }")
+    )
+    assert (finding.verdict, finding.op) == ("unknown", "onnx.PRelu")

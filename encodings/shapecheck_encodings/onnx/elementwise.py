@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from shapecheck.interpreter import Context, Tensor
+from shapecheck.interpreter import Context, Tensor, Unsupported
 from shapecheck.program import BOOL, Type
 from shapecheck.terms import (
     Int,
@@ -144,10 +144,19 @@ def _folded(
     return mapped(op, shape, result or type, inputs, compute)
 
 
-@operator("Add Sub Mul And Or Xor BitwiseAnd BitwiseOr BitwiseXor BitShift PRelu StringConcat")
+@operator("Add Sub Mul And Or Xor BitwiseAnd BitwiseOr BitwiseXor BitShift StringConcat")
 def binary(op: Context, left: Tensor, right: Tensor) -> Tensor:
     """The two inputs broadcast."""
     return _folded(op, (left, right), combiner(op.mnemonic, left.element))
+
+
+@operator("PRelu")
+def prelu(op: Context, input: Tensor, slope: Tensor) -> Tensor:
+    """The input and the slope broadcast."""
+    result = _folded(op, (input, slope), None)
+    if len(slope.dims) > len(input.dims):
+        raise Unsupported("its slope has more axes than its input, for which ONNX Runtime plans wrongly")
+    return result
 
 
 @operator("Min Max Sum Mean")

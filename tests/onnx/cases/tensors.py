@@ -37,7 +37,10 @@ def binary(d):
     types = {"And": "bool", "Or": "bool", "Xor": "bool", "BitShift": "uint8", "StringConcat": "object"}
     dtype, shape = "int32" if d.kind.startswith("Bitwise") else types.get(d.kind, "float32"), d.shape()
     attributes = {"Mod": {"fmod": 1}, "BitShift": {"direction": "LEFT"}}.get(d.kind, {})
-    return d.node(Data(d.broadcastable(shape), dtype), Data(d.broadcastable(shape), dtype), **attributes)
+    shapes = [d.broadcastable(shape), d.broadcastable(shape)]
+    if d.kind == "PRelu":
+        shapes.sort(key=len, reverse=True)
+    return d.node(*[Data(each, dtype) for each in shapes], **attributes)
 
 
 @case("Min Max Sum Mean Where")
