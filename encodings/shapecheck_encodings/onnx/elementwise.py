@@ -152,9 +152,13 @@ def binary(op: Context, left: Tensor, right: Tensor) -> Tensor:
 
 @operator("PRelu")
 def prelu(op: Context, input: Tensor, slope: Tensor) -> Tensor:
-    """The input and the slope broadcast."""
+    """The input and the slope broadcast. The slope has no more axes than the input."""
     result = _folded(op, (input, slope), None)
-    if len(slope.dims) > len(input.dims):
+    if (
+        isinstance(slope.shape, tuple)
+        and isinstance(input.shape, tuple)
+        and len(slope.shape) > len(input.shape)
+    ):
         raise Unsupported("its slope has more axes than its input, for which ONNX Runtime plans wrongly")
     return result
 
