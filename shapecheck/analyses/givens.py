@@ -15,6 +15,11 @@ CONTRACT: frozenset[EventKind] = frozenset({"assumption", "definition", "contrac
 WITH_CHECKS: frozenset[EventKind] = CONTRACT | frozenset[EventKind]({"check"})
 
 
+def is_waived(kind: EventKind, given: frozenset[EventKind]) -> bool:
+    """An erasable check that is assumed to pass is no goal, and a fact only for the users of its witness."""
+    return kind == "erasable" and "check" in given
+
+
 def refuse_contradictions(entry: EntryPoint, trace: Trace, given: frozenset[EventKind]) -> None:
     """Everything would be proved under contradictory assumptions, so those are an error that names them."""
     events = [event for event in trace.events if event.kind in given]

@@ -55,6 +55,12 @@ def checked_budget(budget: int) -> int:
     return budget
 
 
+def is_overflow_error(overflow: str) -> bool:
+    if overflow not in ("limit", "error"):
+        raise InputError(f"overflow must be 'limit' or 'error', not {overflow!r}")
+    return overflow == "error"
+
+
 def parse_options(given: CommonOptions) -> Options:
     known = list(CommonOptions.__annotations__)
     for name in given:

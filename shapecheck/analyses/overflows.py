@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from shapecheck.analyses import findings
 from shapecheck.analyses.entry_points import EntryPoint
+from shapecheck.analyses.givens import is_waived
 from shapecheck.analyses.ledger import Ledger
 from shapecheck.analyses.replay import as_counterexample
 from shapecheck.analyses.results import Finding
@@ -68,11 +69,11 @@ class Overflows:
         ledger, prover = self._ledger, Prover(self._entry.options.budget)
         witnesses, unsettled, effort = Witnesses(self._entry, trace, self._given), None, 0
         for event in trace.events:
-            if event.kind == "limit" or (event.kind == "erasable" and "check" in self._given):
+            if event.kind == "limit" or is_waived(event.kind, self._given):
                 continue
             # The failure of these would be no limit, and a walk that is cut short may have missed one.
             is_vital = event.kind in CHECKS or (event.op, event.label) in self.relied_on
-            is_vital |= event.kind == "gap" and event.op is self._entry.function.op
+            is_vital |= event.cuts_walk_short
             # Once a limit is certain to be stated, more questions would only improve its wording.
             is_wanted = not self.limit and (self._are_errors or effort < _MOST_EFFORT_ON_WORDING)
             if event.kind not in self._given and (is_vital or is_wanted):

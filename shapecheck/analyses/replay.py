@@ -6,6 +6,7 @@ from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 from shapecheck.analyses.entry_points import EntryPoint
+from shapecheck.analyses.givens import is_waived
 from shapecheck.analyses.results import Counterexample
 from shapecheck.interpreter.inputs import Inputs, named
 from shapecheck.interpreter.machine import Machine
@@ -96,7 +97,7 @@ def first_failure(trace: Trace, given: frozenset[EventKind], suspect: Event | No
     overflow, broken_claim, prover = None, None, Prover()
     for event in trace.events:
         holds = event.holds
-        if holds is True or event.kind == "gap" or (event.kind == "erasable" and "check" in given):
+        if holds is True or event.kind == "gap" or is_waived(event.kind, given):
             continue
         is_suspect = suspect is not None and event.op is suspect.op and event.label == suspect.label
         if event.kind == "limit":

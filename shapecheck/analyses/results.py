@@ -59,6 +59,14 @@ class FunctionResult(NamedTuple):
     domain: str
     notes: tuple[str, ...] = ()
 
+    @property
+    def outcome(self) -> str:
+        """The verdict in words that follow the function's name."""
+        if self.verdict != "refuted":
+            return "cannot fail on shapes" if self.verdict == "proved" else "is neither proved nor refuted"
+        failures = {finding.op for finding in self.findings if finding.verdict == "refuted"}
+        return "breaks a claim" if failures == {"--prove"} else "can fail"
+
 
 class Verification(NamedTuple):
     results: tuple[FunctionResult, ...]

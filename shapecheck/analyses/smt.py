@@ -11,8 +11,8 @@ from shapecheck.analyses.entry_points import EntryPoint, entry_points
 from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, refuse_contradictions
 from shapecheck.analyses.loading import ProgramSource, load
-from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
-from shapecheck.errors import InputError, Place
+from shapecheck.analyses.options import CommonOptions, Texts, is_overflow_error, parse_options, texts
+from shapecheck.errors import Place
 from shapecheck.interpreter.machine import Machine
 from shapecheck.interpreter.trace import Event, EventKind, Trace
 from shapecheck.prover import Prover, script
@@ -73,11 +73,10 @@ def smt(
     **common: Unpack[CommonOptions],
 ) -> Export:
     """A query for each obligation, check and claim of a program. The options are those of `verify`."""
-    if overflow not in ("limit", "error"):
-        raise InputError(f"overflow must be 'limit' or 'error', not {overflow!r}")
+    overflow_fails = is_overflow_error(overflow)
     options = parse_options(common)
     entries = entry_points(load(source, options.split_input_file), options, texts(prove))
-    return Export(tuple(_export(entry, assume_checks, overflow == "error") for entry in entries))
+    return Export(tuple(_export(entry, assume_checks, overflow_fails) for entry in entries))
 
 
 def _export(entry: EntryPoint, assume_checks: bool, overflow_fails: bool) -> FunctionQueries:

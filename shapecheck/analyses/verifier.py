@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from shapecheck.analyses.entry_points import EntryPoint
 from shapecheck.analyses.findings import where
-from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, refuse_contradictions
+from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, is_waived, refuse_contradictions
 from shapecheck.analyses.ledger import Ledger
 from shapecheck.analyses.overflows import Overflows
 from shapecheck.analyses.results import FunctionResult, worst
@@ -45,8 +45,7 @@ class Verifier:
         self._refuse_contradictions(trace)
         witnesses = Witnesses(entry, trace, self._given)
         self._judge(trace, witnesses)
-        is_cut_short = any(e.kind == "gap" and e.op is entry.function.op for e in trace.events[-1:])
-        if overflows.possible and not ledger.failures and not is_cut_short:
+        if overflows.possible and not ledger.failures and not trace.is_cut_short:
             overflows.judge(witnesses, self._prover, lambda: self._walk(exact=True))
         if ledger.is_worth_probing and not ledger.failures:
             self._probe(trace, witnesses)
@@ -85,7 +84,7 @@ class Verifier:
             elif event.kind == "claim":
                 if self._decide(trace, event, witnesses):
                     ledger.confirm(event)
-            elif event.kind == "erasable" and "check" in self._given:
+            elif is_waived(event.kind, self._given):
                 continue
             elif event.kind in self._given or not is_searching:
                 prover.assume(event.holds)

@@ -8,10 +8,9 @@ from typing import Literal, Unpack
 from shapecheck.analyses.entry_points import entry_points
 from shapecheck.analyses.garbage import rarely_collecting
 from shapecheck.analyses.loading import ProgramSource, files_under, is_path, load
-from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
+from shapecheck.analyses.options import CommonOptions, Texts, is_overflow_error, parse_options, texts
 from shapecheck.analyses.results import FunctionResult, Verification
 from shapecheck.analyses.verifier import Verifier
-from shapecheck.errors import InputError
 
 
 @rarely_collecting
@@ -28,11 +27,10 @@ def verify(
     `prove` adds claims about the program's values. With `assume_checks`, its own checks are taken to pass.
     `overflow="error"` makes a failure that needs an overflow a refutation, rather than a limit.
     """
-    if overflow not in ("limit", "error"):
-        raise InputError(f"overflow must be 'limit' or 'error', not {overflow!r}")
+    overflow_fails = is_overflow_error(overflow)
     options = parse_options(common)
     results: list[FunctionResult] = []
     for each in files_under(os.fsdecode(source)) if is_path(source) else [source]:
         for entry in entry_points(load(each, options.split_input_file), options, texts(prove)):
-            results.append(Verifier(entry, assume_checks, overflow == "error").result())
+            results.append(Verifier(entry, assume_checks, overflow_fails).result())
     return Verification(tuple(results))

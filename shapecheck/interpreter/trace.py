@@ -78,6 +78,11 @@ class Event(NamedTuple):
         """Whether it is plainly reached and false, as in a replay."""
         return self.condition is False and self.scope.guard is True
 
+    @property
+    def cuts_walk_short(self) -> bool:
+        """Whether it is the gap that a walk leaves when it runs out of steps or depth."""
+        return self.kind == "gap" and self.frame.caller is None and self.op is self.frame.function.op
+
     def complaint(self) -> str:
         broken = [part for part in self.requirements if part.condition is False]
         return (broken or self.requirements)[0].sentence() if self.requirements else "the check fails"
@@ -91,3 +96,7 @@ class Trace(NamedTuple):
     """The entry point's, then one for each call that did not repeat an earlier one."""
     sources: dict[object, Op]
     """The op that each fresh symbol belongs to."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        return bool(self.events) and self.events[-1].cuts_walk_short

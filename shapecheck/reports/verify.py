@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from shapecheck.analyses.findings import where
 from shapecheck.analyses.results import Counterexample, Finding, FunctionResult, Verification
 from shapecheck.errors import Place
 from shapecheck.reports.terminal import PLAIN, Style, diagnostic, labelled, printable
@@ -109,16 +110,9 @@ def result_text(result: FunctionResult, style: Style) -> str:
 def _headline(result: FunctionResult, style: Style) -> str:
     subject = printable(f"@{result.function} in {result.file}")
     if result.verdict == "proved" and result.limits:
-        place = result.limits[0].place
-        spot = f"on line {place.line}" if place.node is None else f"at node {printable(place.node)}"
+        spot = printable(where(result.limits[0].place))
         return f"{style('proved')} up to the limit {spot}: {subject} cannot otherwise fail on shapes"
-    failures = {finding.op == "--prove" for finding in result.findings if finding.verdict == "refuted"}
-    outcome = {
-        "proved": "cannot fail on shapes",
-        "refuted": "breaks a claim" if failures == {True} else "can fail",
-        "unknown": "is neither proved nor refuted",
-    }
-    return f"{style(result.verdict)}: {subject} {outcome[result.verdict]}"
+    return f"{style(result.verdict)}: {subject} {result.outcome}"
 
 
 def finding_lines(finding: Finding, style: Style) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias, Unpack
 from shapecheck import terms as t
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
 from shapecheck.analyses.loading import ProgramSource, load
-from shapecheck.analyses.options import parse_options
+from shapecheck.analyses.options import is_overflow_error, parse_options
 from shapecheck.analyses.results import Verification
 from shapecheck.analyses.verifier import Verifier
 from shapecheck.errors import InputError
@@ -53,8 +53,7 @@ def assert_accepts(
     `sizes` gives an argument a list with a size for each axis, and an integer argument or a named dimension
     one size. An overflow is a failure too, unless `overflow` is "limit".
     """
-    if overflow not in ("limit", "error"):
-        raise InputError(f"overflow must be 'limit' or 'error', not {overflow!r}")
+    overflow_fails = is_overflow_error(overflow)
     for name in {"assume", "inputs"}.intersection(options):
         raise TypeError(f"there is no option '{name}' here; describe the inputs with sizes and where")
     wish, parsed = _Wish(sizes or {}, as_texts(where)), parse_options(in_text(options))
@@ -64,7 +63,7 @@ def assert_accepts(
         _expect_fit(declared, wish)
     entries = entry_points(programs, parsed._replace(inputs=wish.inputs(), assume=tuple(wish.conditions)))
     verification = Verification(
-        tuple(StrictVerifier(e, overflow_fails=overflow == "error").result() for e in entries)
+        tuple(StrictVerifier(e, overflow_fails=overflow_fails).result() for e in entries)
     )
     if verification.verdict != "proved":
         raise AssertionError(failure_text(verification))

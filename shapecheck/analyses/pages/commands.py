@@ -8,9 +8,9 @@ from typing import Literal, Unpack
 from shapecheck.analyses.conditions.causes import Cause
 from shapecheck.analyses.dedupe import Deduplication
 from shapecheck.analyses.entry_points import EntryPoint, entry_points
-from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS
+from shapecheck.analyses.givens import CONTRACT, WITH_CHECKS, is_waived
 from shapecheck.analyses.loading import ProgramSource, load
-from shapecheck.analyses.options import CommonOptions, Texts, parse_options, texts
+from shapecheck.analyses.options import CommonOptions, Texts, is_overflow_error, parse_options, texts
 from shapecheck.analyses.pages.judging import Judgement
 from shapecheck.analyses.pages.listing import Listing, observed, text_rows
 from shapecheck.analyses.pages.runs import run_of
@@ -38,7 +38,7 @@ def verified_sections(
     """What `verify` finds in one file, each result with its section."""
     options = parse_options(common)
     for entry in entry_points(load(source, options.split_input_file), options, texts(prove)):
-        result = Verifier(entry, assume_checks, overflow == "error").result()
+        result = Verifier(entry, assume_checks, is_overflow_error(overflow)).result()
         yield result, _verified(entry, result, WITH_CHECKS if assume_checks else CONTRACT)
 
 
@@ -62,20 +62,8 @@ def _verified(entry: EntryPoint, result: FunctionResult, given: frozenset[EventK
     notes = [*result.notes, *_legend(wording.legend), f"domain: {result.domain}"]
     notes += [] if is_whole else ["this function runs too many ops for the page to show every call"]
     status: Status = "bounded" if result.verdict == "proved" and result.limits else result.verdict
-    return Section(entry.file, entry.name, status, _headline(result), rows, remarks, maps, notes)
-
-
-def _headline(result: FunctionResult) -> str:
-    if result.verdict == "proved":
-        return "cannot fail on shapes" + ", up to a limit" * bool(result.limits)
-    failures = {finding.op for finding in result.findings if finding.verdict == "refuted"}
-    return (
-        "breaks a claim"
-        if failures == {"--prove"}
-        else "can fail"
-        if failures
-        else "is neither proved nor refuted"
-    )
+    headline = result.outcome + ", up to a limit" * (status == "bounded")
+    return Section(entry.file, entry.name, status, headline, rows, remarks, maps, notes)
 
 
 def _remark(listing: Listing, finding: Finding) -> tuple[Remark, list[Key]]:
@@ -88,7 +76,7 @@ def _remark(listing: Listing, finding: Finding) -> tuple[Remark, list[Key]]:
 
 def _gate(listing: Listing, event: Event, given: frozenset[EventKind]) -> Gate:
     outcome: Outcome = "rejected"
-    if event.kind in ("limit", "gap", "definition") or (event.kind == "erasable" and "check" in given):
+    if event.kind in ("limit", "gap", "definition") or is_waived(event.kind, given):
         outcome = "undecided"
     elif event.kind in given:
         outcome = "excluded"

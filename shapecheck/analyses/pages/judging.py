@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from shapecheck.analyses.entry_points import EntryPoint
+from shapecheck.analyses.givens import is_waived
 from shapecheck.analyses.pages.listing import named_functions
 from shapecheck.analyses.pages.sections import Status
 from shapecheck.analyses.results import FunctionResult
@@ -62,7 +63,7 @@ class Judgement:
         elif kind == "definition":
             if not self._is_proved and _says_that_a_loop_ends(event):
                 self.open_events.append(event)
-        elif kind in self._given or (kind == "erasable" and "check" in self._given):
+        elif kind in self._given or is_waived(kind, self._given):
             self._leave_open(event, "assumed")
         elif kind != "claim":
             self._decide(position, event)

@@ -41,8 +41,7 @@ class Observation(NamedTuple):
     @property
     def is_cut_short(self) -> bool:
         """Whether the walk gave up, so that some calls and iterations were never seen."""
-        entry = self.trace.frames[0].function.op
-        return any(event.kind == "gap" and event.op is entry for event in self.trace.events)
+        return self.trace.is_cut_short
 
     @property
     def never_returns(self) -> bool:
