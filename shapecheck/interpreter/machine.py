@@ -10,7 +10,7 @@ from shapecheck.errors import InputError
 from shapecheck.interpreter.context import Context
 from shapecheck.interpreter.declared import conform
 from shapecheck.interpreter.opaque import run_opaque, run_unstructured
-from shapecheck.interpreter.registry import Encoding, find
+from shapecheck.interpreter.registry import Encoding, find, is_built_in
 from shapecheck.interpreter.summaries import Summaries
 from shapecheck.interpreter.trace import Event, EventKind, Frame, Scope, Trace
 from shapecheck.interpreter.unknowns import Unknowns
@@ -26,6 +26,13 @@ MOST_STEPS = 1_000_000
 """Ops interpreted again for one entry point, in further calls and passes over loops."""
 
 _TERMINATORS = frozenset({"return", "yield", "assuming_yield", "condition", "in_parallel"})
+
+
+def _yields_to(owner: Op, last: Op) -> bool:
+    """Another dialect's `return` may mean anything, unless it ends a region of that dialect's own op."""
+    dialect = last.name.partition(".")[0]
+    is_known = is_built_in(dialect) or dialect == owner.name.partition(".")[0]
+    return is_known and last.name.rpartition(".")[2] in _TERMINATORS
 
 
 class Mode(NamedTuple):
@@ -207,7 +214,7 @@ class Machine:
         last = entry.ops[-1] if entry.ops else op
         if last.successors:
             run_unstructured(self, region)
-        elif last.name.rpartition(".")[2] not in _TERMINATORS:
+        elif not _yields_to(op, last):
             self.gap(last, f"{last.name} ends a block, and has no encoding as a terminator")
         else:
             return results

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import cache, wraps
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
@@ -44,7 +44,7 @@ def encoding(
     def register(rule: Rule) -> Rule:
         parsed, is_ours = parse_signature(signature), rule.__module__.startswith(f"{_BUILT_IN}.")
         for name in [names] if isinstance(names, str) else names:
-            if not is_ours and name.partition(".")[0] in import_module(_BUILT_IN).DIALECTS:
+            if not is_ours and is_built_in(name.partition(".")[0]):
                 find(name)  # Or the built-in dialect, loaded later, would replace this rule.
             _encodings[name] = Encoding(
                 name, rule if is_ours else _reporting_faults(rule), parsed, regions, keeps_errors
@@ -94,6 +94,11 @@ def _reporting_faults(rule: Callable[..., Any]) -> Callable[..., Any]:
         return [r._replace(shape=tuple(r.shape)) if isinstance(r.shape, list) else r for r in results]
 
     return guarded
+
+
+@cache
+def is_built_in(dialect: str) -> bool:
+    return dialect in import_module(_BUILT_IN).DIALECTS
 
 
 def find(name: str) -> Encoding | None:

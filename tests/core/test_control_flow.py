@@ -1,3 +1,4 @@
+import shapecheck
 from tests.core.bodies import failing_input, is_proved, reason, verified
 
 FIRST = """func.func private @first(%t: $V) -> f32 {
@@ -222,3 +223,11 @@ def test_a_call_tree_that_may_overflow_is_summarised_too():
     ]
     others = "".join(head.format(depth, body) for depth, body in enumerate(bodies))
     assert is_proved(verified("%n: index", "%r = call @level30(%n) : (index) -> index", "index", others))
+
+
+def test_a_foreign_terminator_is_not_taken_for_a_return():
+    assert "mine.return ends a block" in reason(
+        shapecheck.verify('func.func @f() {\n"mine.return"() : () -> ()\n}')
+    )
+    body = 'scf.if %flag {\n"mine.yield"() : () -> ()\n}'
+    assert "mine.yield ends a block" in reason(verified("%flag: i1", body))
